@@ -1,0 +1,99 @@
+//! How well each skill works, and how truthful its value is, on the states of random chains.
+
+use anyhow::Result;
+use rand::seq::IndexedRandom;
+use serde::Serialize;
+use valuespace_env::{Fact, Scene, Situation, World};
+use valuespace_gym::{parallel_map, stream};
+use valuespace_skills::{OUTCOME_DISCOUNT, calibration_error};
+
+use crate::catalogue::{SKILLS, SkillDef, family_of};
+use crate::rehearsal::{Rehearsal, Stopping, inputs};
+use crate::starts::{SceneSource, facts_about, possible_outcomes};
+use crate::{Agent, ValueKind};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Assessment {
+    pub name: &'static str,
+    /// From the hand-off states where the skill is possible and not yet done.
+    pub success: f32,
+    pub calibration_error: f32,
+    pub runs: usize,
+    /// On every hand-off state, done and hopeless ones included.
+    pub calibration_error_all_states: f32,
+    pub all_states: usize,
+}
+
+/// Runs `chains` random chains, then every skill from every state that they left behind, with one
+/// random choice of blocks per state.
+pub fn assess(
+    agent: &Agent,
+    chains: u64,
+    seed: u64,
+    threads: usize,
+    on_chain: impl Fn() + Sync,
+) -> Result<Vec<Assessment>> {
+    let rehearsal = Rehearsal { skills: &agent.skills, stopping: Stopping::AsInUse };
+    let source = SceneSource::new(None);
+    let per_chain = parallel_map(threads, 0..chains, |chain| {
+        let mut rng = stream(seed, "assessment", chain);
+        let mut measured = Vec::new();
+        for scene in rehearsal.chain(source.draw(&mut rng)?, 0.0, &mut rng)? {
+            for skill in &SKILLS {
+                let choices =
+                    [possible_outcomes(skill.outcome, &scene), facts_about(skill.outcome, &scene)];
+                for (is_possible, outcomes) in [true, false].into_iter().zip(choices) {
+                    if let Some(&outcome) = outcomes.choose(&mut rng) {
+                        measured.push((
+                            skill.outcome,
+                            is_possible,
+                            measure(rehearsal, &scene, outcome)?,
+                        ));
+                    }
+                }
+            }
+        }
+        on_chain();
+        Ok(measured)
+    })?;
+    let summarise = |skill: &SkillDef| {
+        let pairs = |wanted: bool| {
+            per_chain
+                .iter()
+                .flatten()
+                .filter(|&&(outcome, is_possible, _)| {
+                    outcome == skill.outcome && is_possible == wanted
+                })
+                .map(|&(.., pair)| pair)
+                .collect::<Vec<_>>()
+        };
+        let (possible, all) = (pairs(true), pairs(false));
+        Assessment {
+            name: skill.name,
+            success: possible.iter().filter(|(_, measured)| *measured > 0.0).count() as f32
+                / possible.len().max(1) as f32,
+            calibration_error: calibration_error(&possible),
+            runs: possible.len(),
+            calibration_error_all_states: calibration_error(&all),
+            all_states: all.len(),
+        }
+    };
+    Ok(SKILLS.iter().map(summarise).collect())
+}
+
+/// A skill's value in `scene`, and what it should have been in view of one real run.
+fn measure(rehearsal: Rehearsal, scene: &Scene, outcome: Fact) -> Result<(f32, f32)> {
+    let value = rehearsal.skills[family_of(outcome.predicate)]
+        .values(ValueKind::Outcome, &inputs(scene, outcome)?)?[0];
+    if outcome.holds(scene) {
+        return Ok((value, 1.0));
+    }
+    // A run that gave up because its value was low would only confirm that value.
+    let is_possible = Situation::of(scene).allows(outcome);
+    let rehearsal = Rehearsal {
+        stopping: if is_possible { Stopping::AsInUse } else { Stopping::Persistent },
+        ..rehearsal
+    };
+    let succeeded = rehearsal.attempt(&mut World::new(scene.clone()), outcome, |_| {})?;
+    Ok((value, OUTCOME_DISCOUNT * f32::from(succeeded)))
+}

@@ -1,0 +1,146 @@
+//! The tabletop's skills as data. Adding a skill adds a row.
+
+use valuespace_env::geometry::WORK_AREA;
+use valuespace_env::{Fact, Object, Predicate, Scene};
+use valuespace_gym::Rng;
+use valuespace_vfs::Family;
+
+use crate::head_starts;
+use crate::senses::{Frame, Sense};
+
+pub struct SkillDef {
+    pub name: &'static str,
+    pub outcome: Predicate,
+    pub max_steps: usize,
+    /// Control steps that it goes on acting once its outcome holds, to take the hand away.
+    pub follow_through: usize,
+    /// The env steps of RL that it gets.
+    pub training_steps: usize,
+    pub(crate) frame: Frame,
+    pub(crate) senses: &'static [Sense],
+    /// Moves a start state closer to the outcome: all the way at grade 0, not at all at 1.
+    pub(crate) head_start: fn(&mut Scene, Fact, f32, &mut Rng),
+    /// What the training reward asks for beyond success, so that the next skill has room to work.
+    pub(crate) is_neat: fn(&Scene, &[usize]) -> bool,
+}
+
+/// In the order of the axes of `Z`.
+pub static SKILLS: [SkillDef; 7] = [
+    SkillDef {
+        name: "open_drawer",
+        outcome: Predicate::DrawerOpen,
+        max_steps: 60,
+        follow_through: 3,
+        training_steps: 650_000,
+        frame: Frame::Table,
+        senses: &[Sense::Hand, Sense::Drawer, Sense::Handle, Sense::AroundHand],
+        head_start: head_starts::at_handle,
+        is_neat: |_, _| true,
+    },
+    SkillDef {
+        name: "close_drawer",
+        outcome: Predicate::DrawerClosed,
+        max_steps: 60,
+        follow_through: 3,
+        training_steps: 650_000,
+        frame: Frame::Table,
+        senses: &[Sense::Hand, Sense::Drawer, Sense::Handle, Sense::AroundHand],
+        head_start: head_starts::at_handle,
+        is_neat: |_, _| true,
+    },
+    SkillDef {
+        name: "pick",
+        outcome: Predicate::Holding,
+        max_steps: 70,
+        follow_through: 0,
+        training_steps: 4_000_000,
+        frame: Frame::Hand,
+        senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::GraspRoom, Sense::AroundHand],
+        head_start: head_starts::at_grasp,
+        is_neat: |scene, blocks| {
+            let block = &scene.objects[blocks[0]];
+            block.position.distance(scene.hand.position) < 0.018 && block.tilt() < 0.2
+        },
+    },
+    SkillDef {
+        name: "place_in_drawer",
+        outcome: Predicate::InDrawer,
+        max_steps: 60,
+        follow_through: 3,
+        training_steps: 1_100_000,
+        frame: Frame::Table,
+        senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::Tray, Sense::AroundSubject],
+        head_start: head_starts::over_tray,
+        is_neat: |scene, blocks| {
+            let depth = scene.drawer.tray().depth(scene.objects[blocks[0]].position.truncate());
+            depth > 0.034 && has_finger_room(scene, blocks[0])
+        },
+    },
+    SkillDef {
+        name: "place_on_counter",
+        outcome: Predicate::OnCounter,
+        max_steps: 60,
+        follow_through: 3,
+        training_steps: 450_000,
+        frame: Frame::Table,
+        senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::Counter, Sense::AroundSubject],
+        head_start: head_starts::over_counter,
+        is_neat: |scene, blocks| {
+            is_in_work_area(&scene.objects[blocks[0]]) && has_finger_room(scene, blocks[0])
+        },
+    },
+    SkillDef {
+        name: "stack",
+        outcome: Predicate::On,
+        max_steps: 70,
+        follow_through: 3,
+        training_steps: 1_600_000,
+        frame: Frame::Table,
+        senses: &[Sense::Hand, Sense::Subject, Sense::Partner, Sense::AroundSubject],
+        head_start: head_starts::over_partner,
+        is_neat: |scene, blocks| {
+            scene.objects[blocks[0]].distance_to(&scene.objects[blocks[1]]) < 0.009
+        },
+    },
+    SkillDef {
+        name: "move_near",
+        outcome: Predicate::Near,
+        max_steps: 100,
+        follow_through: 3,
+        training_steps: 3_200_000,
+        frame: Frame::Line,
+        senses: &[
+            Sense::Hand,
+            Sense::Subject,
+            Sense::Partner,
+            Sense::Counter,
+            Sense::Path,
+            Sense::AroundHand,
+        ],
+        head_start: head_starts::behind_block,
+        is_neat: |_, _| true,
+    },
+];
+
+pub fn families() -> Vec<Family> {
+    SKILLS.iter().map(|skill| Family::new(skill.name, skill.outcome.arity())).collect()
+}
+
+/// The index in [`SKILLS`] of the skill with this outcome.
+pub fn family_of(outcome: Predicate) -> usize {
+    SKILLS
+        .iter()
+        .position(|skill| skill.outcome == outcome)
+        .expect("every predicate is some skill's outcome")
+}
+
+fn has_finger_room(scene: &Scene, block: usize) -> bool {
+    let placed = &scene.objects[block];
+    scene.objects.iter().enumerate().all(|(index, other)| {
+        index == block || placed.distance_to(other) > placed.radius() + other.radius() + 0.004
+    })
+}
+
+fn is_in_work_area(block: &Object) -> bool {
+    WORK_AREA.depth(block.position.truncate()) > -0.02
+}

@@ -1,0 +1,227 @@
+//! One episode of an agent on the tabletop, a control step at a time, and its score.
+//!
+//! The agent's side gets observations alone. Simulator truth is used here for the budget, the
+//! disturbances and the score.
+
+use anyhow::Result;
+use valuespace_env::robot::STILL;
+use valuespace_env::{
+    CONTROL_PERIOD, Disturbance, Disturber, Ending, Fact, Scenario, Scene, Situation, Tabletop,
+    shortest_plan,
+};
+use valuespace_gym::{Action, Env, derive_seed, stream};
+use valuespace_planners::{Executive, Order, RunRecord, Verdict};
+use valuespace_vfs::{Axes, Goal};
+
+use crate::{Agent, PlannerKind, ValueKind};
+
+/// The robot is still for this long before an episode is scored.
+const SCORING_SECONDS: f32 = 1.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    pub planner: PlannerKind,
+    pub values: ValueKind,
+    pub disturb: bool,
+    pub seed: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { planner: PlannerKind::Mpc, values: ValueKind::Outcome, disturb: false, seed: 0 }
+    }
+}
+
+/// What one call of [`Episode::advance`] did.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// One control step passed.
+    Stepped,
+    /// One control step passed, and someone began to interfere.
+    Disturbed(Disturbance),
+    /// A skill run ended. No time passed.
+    Ran(RunRecord),
+    Ended(Score),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Score {
+    /// How the agent ended the episode, or `None` if it used up its budget of skill runs.
+    pub verdict: Option<Verdict>,
+    /// The goal facts that are false in the simulator.
+    pub unmet: Vec<Fact>,
+    pub skills: usize,
+    /// The shortest plan, plus the skills that disturbances cost.
+    pub fewest_skills: usize,
+}
+
+impl Score {
+    pub fn succeeded(&self) -> bool {
+        self.unmet.is_empty()
+    }
+}
+
+pub struct Episode {
+    env: Tabletop,
+    executive: Executive,
+    observation: Vec<f32>,
+    disturber: Option<Disturber>,
+    runs: usize,
+    steps_in_run: usize,
+    /// The situation in which the present run began.
+    run_start: Situation,
+    /// While a disturbance is being paid for: the runs at which the episode could have ended.
+    undisturbed_end: Option<usize>,
+    lost_skills: usize,
+    /// The verdict, once there is one, and the still steps left before scoring.
+    ending: Option<(Option<Verdict>, usize)>,
+}
+
+impl Episode {
+    /// Episode `index` of a seed is the same scene whatever the other settings are.
+    pub fn new(agent: &Agent, scenario: &Scenario, settings: Settings, index: u64) -> Result<Self> {
+        Self::build(agent, scenario, settings, index, None)
+    }
+
+    /// Like [`new`](Self::new), but the agent is shown an `example` observation instead of being
+    /// told the goal's facts. The scenario's goal still sets the budget and the score.
+    pub fn towards_example(
+        agent: &Agent,
+        scenario: &Scenario,
+        settings: Settings,
+        index: u64,
+        example: &[f32],
+    ) -> Result<Self> {
+        Self::build(agent, scenario, settings, index, Some(example))
+    }
+
+    fn build(
+        agent: &Agent,
+        scenario: &Scenario,
+        settings: Settings,
+        index: u64,
+        example: Option<&[f32]>,
+    ) -> Result<Self> {
+        let env = Tabletop::new(
+            scenario.clone(),
+            Ending::Never,
+            derive_seed(settings.seed, "episode", index),
+        )?;
+        let mut repertoire = agent.repertoire(settings.values, scenario.block_names())?;
+        let goal = match example {
+            Some(example) => Goal::like(example, &mut repertoire)?,
+            None => repertoire.goal(&env.problem().goal)?,
+        };
+        let planner = agent.planner(settings.planner, &repertoire)?;
+        Ok(Self {
+            executive: Executive::new(
+                Box::new(repertoire),
+                planner,
+                goal,
+                stream(settings.seed, "planner", index),
+            )?,
+            observation: env.observation(),
+            disturber: settings
+                .disturb
+                .then(|| Disturber::new(env.problem(), stream(settings.seed, "disturber", index))),
+            runs: 0,
+            steps_in_run: 0,
+            run_start: Situation::of(env.scene()),
+            undisturbed_end: None,
+            lost_skills: 0,
+            ending: None,
+            env,
+        })
+    }
+
+    pub fn env(&self) -> &Tabletop {
+        &self.env
+    }
+
+    pub fn scene(&self) -> &Scene {
+        self.env.scene()
+    }
+
+    pub fn axes(&self) -> &Axes {
+        self.executive.skills().axes()
+    }
+
+    pub fn goal(&self) -> &Goal {
+        self.executive.goal()
+    }
+
+    /// Takes at most one control step. Once the episode has ended, it repeats the score.
+    pub fn advance(&mut self) -> Result<Event> {
+        match &mut self.ending {
+            Some((verdict, 0)) => {
+                let fewest_skills = self.env.problem().fewest_skills + self.lost_skills;
+                Ok(Event::Ended(Score {
+                    verdict: verdict.clone(),
+                    unmet: self.env.unmet().collect(),
+                    skills: self.runs,
+                    fewest_skills,
+                }))
+            }
+            Some((_, still_steps)) => {
+                *still_steps -= 1;
+                self.step(&Action::Continuous(STILL.to_vec()))
+            }
+            None => match self.executive.next(&self.observation)? {
+                Order::Act(action) => self.step(&action),
+                Order::Report(record) => {
+                    self.count_run();
+                    Ok(Event::Ran(record))
+                }
+                Order::Halt(verdict) => {
+                    self.end(Some(verdict));
+                    self.advance()
+                }
+            },
+        }
+    }
+
+    /// Plays to the end.
+    pub fn finish(&mut self) -> Result<Score> {
+        loop {
+            if let Event::Ended(score) = self.advance()? {
+                return Ok(score);
+            }
+        }
+    }
+
+    fn step(&mut self, action: &Action) -> Result<Event> {
+        let disturbance = self
+            .disturber
+            .as_mut()
+            .and_then(|disturber| disturber.update(&mut self.env, self.runs, self.steps_in_run));
+        if disturbance.is_some() && self.undisturbed_end.is_none() {
+            self.undisturbed_end = self.earliest_end();
+        }
+        self.observation = self.env.step(action)?.observation;
+        self.steps_in_run += 1;
+        Ok(disturbance.map_or(Event::Stepped, Event::Disturbed))
+    }
+
+    /// The fewest runs in all with which the goal could be reached from the start of this run.
+    fn earliest_end(&self) -> Option<usize> {
+        Some(self.runs + shortest_plan(self.run_start, &self.env.problem().goal)?.len())
+    }
+
+    fn count_run(&mut self) {
+        (self.runs, self.steps_in_run, self.run_start) =
+            (self.runs + 1, 0, Situation::of(self.env.scene()));
+        let is_calm = self.disturber.as_ref().is_none_or(|disturber| !disturber.is_busy());
+        if let Some(undisturbed) = self.undisturbed_end.take_if(|_| is_calm) {
+            self.lost_skills += self.earliest_end().unwrap_or(0).saturating_sub(undisturbed);
+        }
+        if self.runs >= 2 * self.env.problem().fewest_skills + 2 + self.lost_skills {
+            self.end(None);
+        }
+    }
+
+    fn end(&mut self, verdict: Option<Verdict>) {
+        self.ending = Some((verdict, (SCORING_SECONDS / CONTROL_PERIOD).round() as usize));
+        self.disturber = None;
+        self.env.touch(None);
+    }
+}

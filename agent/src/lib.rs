@@ -1,0 +1,27 @@
+//! The tabletop's skills as data, the pipeline that trains them, and the episodes that use them.
+//!
+//! This crate never sees a window. It is the only one that knows both the tabletop and the planners.
+
+mod agent;
+mod assessment;
+mod catalogue;
+mod episode;
+mod files;
+mod head_starts;
+mod manifest;
+mod practice;
+mod rehearsal;
+mod relief;
+mod repertoire;
+mod senses;
+mod starts;
+mod training;
+
+pub use agent::{Agent, PlannerKind};
+pub use assessment::{Assessment, assess};
+pub use catalogue::{SKILLS, SkillDef};
+pub use episode::{Episode, Event, Score, Settings};
+pub use files::read_limited;
+pub use manifest::Provenance;
+pub use repertoire::{Repertoire, ValueKind};
+pub use training::{Recipe, RunFolder, Training};

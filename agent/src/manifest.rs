@@ -1,0 +1,85 @@
+//! What an agent's weights mean and how they were made.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use valuespace_env::{ENV_VERSION, observation};
+
+use crate::agent::MANIFEST;
+use crate::catalogue::SKILLS;
+
+/// Raised when the files change, or what the networks' inputs mean.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// Running it again gives the same weights on the same kind of processor.
+    pub command: String,
+    pub seed: u64,
+    /// Control steps of reinforcement learning, over all skills.
+    pub steps: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    format_version: u32,
+    env_version: u32,
+    /// Their order is the order of the axes of `Z`.
+    skills: Vec<String>,
+    observation_layout: Vec<String>,
+    weights_crc32: u32,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+}
+
+impl Manifest {
+    pub fn new(weights: &[u8], provenance: Provenance) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            env_version: ENV_VERSION,
+            skills: skill_names(),
+            observation_layout: observation::layout(),
+            weights_crc32: crc32fast::hash(weights),
+            provenance,
+        }
+    }
+
+    /// Reads a manifest, and refuses one that this program's env and skills do not match.
+    pub fn read(json: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        let damaged = || format!("{MANIFEST} is damaged");
+        // Another version may have other fields, so the version is read alone first.
+        let Versioned { format_version } = serde_json::from_slice(json).with_context(damaged)?;
+        ensure!(
+            format_version == FORMAT_VERSION,
+            "it has format version {format_version}, but this program reads version {FORMAT_VERSION}"
+        );
+        let manifest: Self = serde_json::from_slice(json).with_context(damaged)?;
+        let Self { env_version, skills, observation_layout, .. } = &manifest;
+        ensure!(
+            *env_version == ENV_VERSION,
+            "it was trained in env version {env_version}, but this program has env version {ENV_VERSION}"
+        );
+        ensure!(
+            *skills == skill_names(),
+            "it has the skills {skills:?}, but this program needs {:?}",
+            skill_names()
+        );
+        ensure!(
+            *observation_layout == observation::layout(),
+            "its observation layout is {observation_layout:?}, but this program's is {:?}",
+            observation::layout()
+        );
+        Ok(manifest)
+    }
+
+    pub fn describes(&self, weights: &[u8]) -> bool {
+        crc32fast::hash(weights) == self.weights_crc32
+    }
+}
+
+fn skill_names() -> Vec<String> {
+    SKILLS.iter().map(|skill| skill.name.into()).collect()
+}

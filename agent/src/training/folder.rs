@@ -1,0 +1,118 @@
+//! The folder of a training run: its checkpoint, its curves and, in the end, its agent.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use valuespace_env::ENV_VERSION;
+use valuespace_gym::envelope::Format;
+
+use super::Training;
+use crate::agent::MANIFEST;
+use crate::files::{read_limited, write_atomically};
+
+const CHECKPOINT: &str = "checkpoint.bin";
+const LOCK: &str = "train.lock";
+/// The version is raised when the saved state, the schedule or a budget changes.
+const FORMAT: Format = Format { name: "valuespace checkpoint", version: 1 };
+const MAX_CHECKPOINT_BYTES: u64 = 16 << 30;
+
+/// A run's folder, held by this process alone.
+pub struct RunFolder {
+    path: PathBuf,
+    /// The system releases it if the process dies.
+    _lock: File,
+}
+
+impl RunFolder {
+    /// Starts a run in a new or empty folder. It never takes over another's files.
+    pub fn create(path: &Path, training: &Training) -> Result<Self> {
+        fs::create_dir_all(path)
+            .with_context(|| format!("cannot create the folder {}", path.display()))?;
+        let ensure_unused = || {
+            ensure!(
+                !Self::is_finished(path),
+                "{} already holds an agent: choose another folder",
+                path.display()
+            );
+            ensure!(
+                !path.join(CHECKPOINT).exists(),
+                "{} holds an unfinished run: add --resume to continue it, or choose another folder",
+                path.display()
+            );
+            // A run killed before its first checkpoint leaves at most these.
+            let leftovers = [path.join(LOCK), path.join(CHECKPOINT).with_extension("draft")];
+            ensure!(
+                fs::read_dir(path)?.flatten().all(|entry| leftovers.contains(&entry.path())),
+                "{} is not empty: choose a new or empty folder",
+                path.display()
+            );
+            Ok(())
+        };
+        // Before the lock, to leave no file in a stranger's folder; after it, in case of a race.
+        ensure_unused()?;
+        let folder = Self::lock(path)?;
+        ensure_unused()?;
+        folder.save(training)?;
+        Ok(folder)
+    }
+
+    pub fn is_finished(path: &Path) -> bool {
+        path.join(MANIFEST).exists()
+    }
+
+    /// Opens an unfinished run at its last checkpoint.
+    pub fn resume(path: &Path) -> Result<(Self, Training)> {
+        let checkpoint = path.join(CHECKPOINT);
+        ensure!(
+            checkpoint.exists(),
+            "{} has no run to resume: leave out --resume to start one",
+            path.display()
+        );
+        let folder = Self::lock(path)?;
+        let open = || {
+            let (env_version, training): (u32, Training) =
+                FORMAT.open(&read_limited(&checkpoint, MAX_CHECKPOINT_BYTES)?)?;
+            ensure!(
+                env_version == ENV_VERSION,
+                "it was made in env version {env_version}, but this program has env version {ENV_VERSION}"
+            );
+            Ok(training)
+        };
+        Ok((
+            folder,
+            open().with_context(|| {
+                format!(
+                    "cannot resume from {}; start again in another folder",
+                    checkpoint.display()
+                )
+            })?,
+        ))
+    }
+
+    fn lock(path: &Path) -> Result<Self> {
+        let lock = File::create(path.join(LOCK))
+            .with_context(|| format!("cannot write in {}", path.display()))?;
+        lock.try_lock()
+            .with_context(|| format!("another training run is using {}", path.display()))?;
+        Ok(Self { path: path.into(), _lock: lock })
+    }
+
+    pub fn save(&self, training: &Training) -> Result<()> {
+        write_atomically(&self.path.join(CHECKPOINT), &FORMAT.seal(&(ENV_VERSION, training))?)?;
+        self.write_curves(training)
+    }
+
+    fn write_curves(&self, training: &Training) -> Result<()> {
+        write_atomically(&self.path.join("curves.csv"), training.curves.to_csv()?.as_bytes())?;
+        write_atomically(&self.path.join("curves.svg"), training.curves.to_svg()?.as_bytes())
+    }
+
+    /// Writes the agent, and only then removes the checkpoint.
+    pub fn finish(self, training: &Training) -> Result<()> {
+        self.write_curves(training)?;
+        training.agent().save(&self.path)?;
+        [CHECKPOINT, LOCK].iter().try_for_each(|name| fs::remove_file(self.path.join(name)))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! The steps of a training run, and their budgets.
+
+use crate::ValueKind;
+use crate::rehearsal::Stopping;
+
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    /// RL, then chains for hand-off states.
+    Practise,
+    /// Chains, with runs of every skill from their states.
+    Probe(Stopping),
+    /// Updates of each value network.
+    FitValues,
+    /// Walks of random skills.
+    Explore(ValueKind),
+    /// Updates of each model and policy.
+    FitStrategists,
+}
+
+impl Stage {
+    pub fn phase(self) -> &'static str {
+        match self {
+            Self::Practise => "skills",
+            Self::Probe(_) | Self::FitValues => "values",
+            Self::Explore(_) | Self::FitStrategists => "planners",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    pub stage: Stage,
+    /// The chains, walks or updates of this step.
+    pub amount: usize,
+    /// How far through its stage this step ends, up to 1.
+    pub progress: f32,
+}
+
+/// Each stage with its number of steps and its whole amount, at effort 1.
+///
+/// Values are fitted twice: a first fit lets runs be stopped by their learned value, and the
+/// second then describes runs as they are in use.
+const STAGES: [(Stage, usize, usize); 8] = [
+    (Stage::Practise, 80, 5_600),
+    (Stage::Probe(Stopping::Truth), 4, 400),
+    (Stage::FitValues, 2, 2_000),
+    (Stage::Probe(Stopping::Persistent), 12, 1_200),
+    (Stage::FitValues, 10, 10_000),
+    (Stage::Explore(ValueKind::Outcome), 6, 2_400),
+    (Stage::Explore(ValueKind::Critic), 3, 1_200),
+    (Stage::FitStrategists, 10, 12_000),
+];
+/// Even the briefest run needs enough data for every skill to have some.
+const LEAST_AMOUNT: usize = 24;
+
+pub(super) fn schedule(effort: f32) -> Vec<Work> {
+    let steps = |&(stage, steps, amount): &(Stage, usize, usize)| {
+        let scaled = |whole: usize| (whole as f32 * effort).ceil() as usize;
+        let (steps, amount) = (scaled(steps), scaled(amount).max(LEAST_AMOUNT));
+        // Rates decay from the start of a step; RL budgets run to its end.
+        let lead = usize::from(matches!(stage, Stage::Practise));
+        (0..steps).map(move |step| Work {
+            stage,
+            amount: amount / steps,
+            progress: (step + lead) as f32 / steps as f32,
+        })
+    };
+    STAGES.iter().flat_map(steps).collect()
+}

@@ -1,0 +1,125 @@
+//! `cargo bench`: physics, the vector env, a network update, values and decisions.
+
+use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
+use rand::RngExt;
+use valuespace::agent::{Agent, PlannerKind, ValueKind};
+use valuespace::env::{Ending, Predicate, Scenario, Tabletop, Task};
+use valuespace::gym::{Action, Env, Start, VectorEnv, stream};
+use valuespace::nn::{Learner, Mlp, loss};
+use valuespace::planners::{Memory, Query};
+use valuespace::vfs::SkillSet;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EPISODE_STEPS: u64 = 60;
+
+fn tabletop(scenario: &Scenario) -> Tabletop {
+    Tabletop::new(scenario.clone(), Ending::Never, 0).unwrap()
+}
+
+fn scenario(task: Task, blocks: usize, distractors: usize) -> Scenario {
+    Scenario::of_task(task, Some(blocks)).unwrap().with_distractors(distractors).unwrap()
+}
+
+/// Control steps per second through `Env`, with resets and observations included.
+fn physics(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("physics");
+    group.throughput(Throughput::Elements(EPISODE_STEPS));
+    for (blocks, distractors) in [(3, 0), (8, 0), (10, 16)] {
+        for is_shaking in [false, true] {
+            let mut scenario = scenario(Task::Stow, blocks, distractors);
+            scenario.start.extend(is_shaking.then_some(Predicate::Holding.of(&[0])));
+            let (mut env, mut rng) = (tabletop(&scenario), stream(0, "bench", 0));
+            let name = format!(
+                "{}/{} objects",
+                if is_shaking { "shaking" } else { "random" },
+                blocks + distractors
+            );
+            group.bench_function(name, |bencher| {
+                bencher.iter(|| {
+                    env.reset(Start::UNSEEDED).unwrap();
+                    for step in 0..EPISODE_STEPS {
+                        let side = if step % 4 < 2 { 1.0 } else { -1.0 };
+                        let action = if is_shaking {
+                            Action::Continuous(vec![side, -side, 0.2, side, -1.0])
+                        } else {
+                            env.action_space().sample(&mut rng)
+                        };
+                        env.step(&action).unwrap();
+                    }
+                });
+            });
+        }
+    }
+}
+
+fn vector_env(criterion: &mut Criterion) {
+    const ENVS: usize = 64;
+    let mut group = criterion.benchmark_group("vector env");
+    group.throughput(Throughput::Elements(ENVS as u64 * EPISODE_STEPS)).sample_size(20);
+    for threads in [1, 2] {
+        let envs =
+            (0..ENVS).map(|_| Box::new(tabletop(&scenario(Task::Stow, 3, 0))) as Box<dyn Env>);
+        let (mut envs, mut rng) =
+            (VectorEnv::new(envs.collect(), threads).unwrap(), stream(0, "bench", 0));
+        group.bench_function(format!("{threads} threads"), |bencher| {
+            bencher.iter(|| {
+                envs.reset(&[(); ENVS].map(|()| Some(Start::seeded(rng.random())))).unwrap();
+                for _ in 0..EPISODE_STEPS {
+                    envs.step((0..ENVS).map(|_| envs.action_space().sample(&mut rng)).collect())
+                        .unwrap();
+                }
+            });
+        });
+    }
+}
+
+fn network_update(criterion: &mut Criterion) {
+    let mut rng = stream(0, "bench", 0);
+    let mut learner = Learner::new(Mlp::new(64, &[128, 128], 5, &mut rng));
+    let [rows, targets] = [64, 5]
+        .map(|width| (0..256 * width).map(|_| rng.random_range(-1f32..1.0)).collect::<Vec<_>>());
+    criterion.bench_function("update/64-128-128-5, batch 256", |bencher| {
+        bencher.iter(|| {
+            learner
+                .update(rows.clone(), 1e-5, |out| loss::squared_error(out, targets.clone()))
+                .unwrap()
+        });
+    });
+}
+
+/// The first decision of an episode is the slowest, since nothing has been predicted yet.
+fn decisions(criterion: &mut Criterion) {
+    let agent = Agent::embedded().unwrap();
+    for (name, scenario) in [
+        ("swap, 2 blocks", scenario(Task::Swap, 2, 0)),
+        ("rearrange, 10 blocks", scenario(Task::Rearrange, 10, 0)),
+    ] {
+        let env = tabletop(&scenario);
+        let mut skills = agent.repertoire(ValueKind::Outcome, scenario.block_names()).unwrap();
+        let (observation, goal) = (env.observation(), skills.goal(&env.problem().goal).unwrap());
+        let mut group = criterion.benchmark_group(name);
+        group.sample_size(20).bench_function("values", |bencher| {
+            bencher.iter(|| skills.values(&observation).unwrap())
+        });
+        let query = Query {
+            state: &skills.values(&observation).unwrap(),
+            goal: &goal,
+            memory: &Memory::default(),
+        };
+        for kind in PlannerKind::ALL {
+            let fresh = || agent.planner(kind, &skills).unwrap();
+            group.bench_function(kind.name(), |bencher| {
+                bencher.iter_batched(
+                    fresh,
+                    |mut planner| planner.plan(query, &mut stream(0, "bench", 0)).unwrap(),
+                    BatchSize::SmallInput,
+                );
+            });
+        }
+    }
+}
+
+criterion_group!(benches, physics, vector_env, network_update, decisions);
+criterion_main!(benches);

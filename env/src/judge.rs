@@ -1,0 +1,60 @@
+//! Whether one run of a skill succeeded.
+
+use crate::facts::{Fact, Predicate, has_fallen};
+use crate::scene::Scene;
+use crate::situation::{Place, Situation};
+
+/// Every run ends with this many still control steps, after which its facts are judged.
+pub const SETTLE_STEPS: usize = 2;
+/// A pushed block whose lowest point is this high has been lifted.
+const LIFTED: f32 = 0.01;
+
+/// Watches a run that aims for one fact, and allows it no side effects.
+#[derive(Clone, Debug)]
+pub struct Judge {
+    outcome: Fact,
+    before: Situation,
+    fallen: usize,
+    lifted: bool,
+}
+
+impl Judge {
+    pub fn new(outcome: Fact, scene: &Scene) -> Self {
+        Self { outcome, before: Situation::of(scene), fallen: count_fallen(scene), lifted: false }
+    }
+
+    /// Call this after every control step.
+    pub fn watch(&mut self, scene: &Scene) {
+        if self.outcome.predicate == Predicate::Near {
+            let mut blocks = scene.blocks().iter().zip(self.before.places());
+            self.lifted |=
+                blocks.any(|(block, &place)| place == Place::Counter && block.bottom() > LIFTED);
+        }
+    }
+
+    /// Whether the run has done harm that cannot be undone.
+    pub fn is_ruined(&self, scene: &Scene) -> bool {
+        self.lifted || count_fallen(scene) > self.fallen
+    }
+
+    /// Whether a fact that is none of this skill's business differs from the start, `near` aside.
+    pub fn has_side_effects(&self, scene: &Scene) -> bool {
+        let (now, moved) = (Situation::of(scene), self.outcome.blocks().first());
+        let is_placed = |place| !matches!(place, Place::Loose | Place::Lost);
+        let changed = |block: usize| {
+            let (before, now) = (self.before.places()[block], now.places()[block]);
+            Some(&block) != moved && before != now && (is_placed(before) || is_placed(now))
+        };
+        self.is_ruined(scene)
+            || (moved.is_some() && now.drawer != self.before.drawer)
+            || (0..scene.block_count).any(changed)
+    }
+
+    pub fn succeeded(&self, scene: &Scene) -> bool {
+        self.outcome.holds(scene) && !self.has_side_effects(scene)
+    }
+}
+
+fn count_fallen(scene: &Scene) -> usize {
+    scene.objects.iter().filter(|object| has_fallen(object)).count()
+}

@@ -1,0 +1,33 @@
+//! A tabletop with a drawer, blocks and a gantry robot, simulated by rapier.
+//!
+//! This crate never sees a network or a planner. It holds the truth that rewards and scores use.
+
+mod disturber;
+pub mod facts;
+pub mod geometry;
+mod judge;
+pub mod observation;
+pub mod placement;
+pub mod robot;
+mod scenario;
+mod scenario_file;
+mod scene;
+mod situation;
+mod solver;
+mod tabletop;
+mod words;
+mod world;
+
+pub use disturber::{Disturbance, Disturber};
+pub use facts::{Fact, Predicate};
+pub use judge::{Judge, SETTLE_STEPS};
+pub use rapier3d::glamx::{Quat, Vec2, Vec3};
+pub use scenario::{Item, PALETTE, Problem, Scenario, Task, random_facts};
+pub use scene::{Colour, Drawer, Object, Scene, Shape};
+pub use situation::{DrawerPosition, Place, Situation};
+pub use solver::shortest_plan;
+pub use tabletop::{Ending, Tabletop};
+pub use world::{CONTROL_PERIOD, Touch, World};
+
+/// Raised whenever the same seed and actions would give another episode. Agents record it.
+pub const ENV_VERSION: u32 = 1;

@@ -1,0 +1,233 @@
+//! Turns start facts into poses, with nothing overlapping.
+
+use std::f32::consts::PI;
+
+use anyhow::{Context, Result, bail};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use rapier3d::glamx::{Vec2, Vec3, vec2, vec3};
+use valuespace_gym::Rng;
+
+use crate::facts::{Fact, LIFT_HEIGHT, NEAR_DISTANCE, Predicate};
+use crate::geometry::{DRAWER_TRAVEL, HANDLE, REACH, Slab, WORK_AREA, heading};
+use crate::robot::{GRIP_FORCE, Hand, MAX_OPENING};
+use crate::scenario::{Item, Scenario};
+use crate::scene::{Drawer, Object, Scene, Shape};
+use crate::situation::{DrawerPosition, Place, Situation};
+use crate::solver::described_by;
+use crate::world::World;
+
+/// Tries at one object's spot, and at the whole layout. The fullest table needs far fewer.
+const SPOT_TRIES: usize = 200;
+const LAYOUT_TRIES: usize = 100;
+/// Room for a finger between a stowed block and the drawer's walls.
+const WALL_GAP: f32 = 0.012;
+
+/// How objects are scattered.
+#[derive(Clone, Copy, Debug)]
+pub struct Spread {
+    /// Where on the counter their centres lie.
+    pub area: Slab,
+    /// The least distance between the circles around two footprints.
+    pub gap: f32,
+}
+
+impl Spread {
+    /// The whole work area, with room for a finger between any two objects.
+    pub const ROOMY: Self = Self { area: WORK_AREA, gap: 0.022 };
+}
+
+/// A scene of `scenario`'s objects in which the consistent facts `start` hold.
+pub fn arrange(
+    scenario: &Scenario,
+    start: &[Fact],
+    spread: Spread,
+    rng: &mut Rng,
+) -> Result<Scene> {
+    let mut items = [&scenario.blocks[..], &scenario.props].concat();
+    items.extend((0..scenario.distractors).map(|_| random_distractor(rng)));
+    let layout = Layout::new(&items, scenario.blocks.len(), start, spread);
+    let Layout { situation, drawer, .. } = layout;
+    let objects = (0..LAYOUT_TRIES)
+        .find_map(|_| layout.scatter(rng))
+        .context("the objects do not fit: use fewer or smaller ones, or fewer `near` facts")?;
+    let above = random_point(WORK_AREA, 0.0, rng);
+    let clearance = (objects.iter().map(Object::top).fold(LIFT_HEIGHT, f32::max) + 0.04)
+        .min(REACH.max.z - 0.02);
+    let hand = Hand::at_rest(
+        above.extend(clearance + rng.random_range(0.0..0.02)),
+        rng.random_range(-PI..PI),
+        MAX_OPENING,
+    );
+    let mut scene = Scene {
+        hand,
+        drawer,
+        objects,
+        block_count: scenario.blocks.len(),
+        table_colour: scenario.table_colour,
+    };
+    if let Some(held) = situation.places().iter().position(|&place| place == Place::Hand) {
+        put_in_hand(&mut scene, held, Vec3::ZERO);
+    }
+
+    if let Some(fact) = start.iter().find(|fact| !fact.holds(&scene)) {
+        bail!(
+            "the start fact `{}` cannot hold with these sizes and positions",
+            fact.named(&scenario.block_names())
+        );
+    }
+    Ok(scene)
+}
+
+/// The first of a scenario's blocks and props whose `position` puts it inside the furniture or an
+/// earlier one. Objects without a position are kept clear of everything.
+pub(crate) fn first_misplaced(scenario: &Scenario) -> Option<usize> {
+    let items = [&scenario.blocks[..], &scenario.props].concat();
+    let layout = Layout::new(&items, scenario.blocks.len(), &scenario.start, Spread::ROOMY);
+    let hand = Hand::at_rest(Vec3::Z, 0.0, 0.0);
+    let mut scene = Scene {
+        hand,
+        drawer: layout.drawer,
+        objects: Vec::new(),
+        block_count: 0,
+        table_colour: scenario.table_colour,
+    };
+    items.iter().enumerate().position(|(index, item)| {
+        let Some(position) = item.position else { return false };
+        let mut object = item.object.clone();
+        object.stand_on(position.extend(layout.area_of(index).min.z), item.yaw.unwrap_or(0.0));
+        scene.objects.push(object);
+        !World::new(scene.clone()).is_untangled()
+    })
+}
+
+/// Starts `block` between the closed fingers, `offset` from their middle in the hand's own frame.
+/// From then on only friction holds it.
+pub fn put_in_hand(scene: &mut Scene, block: usize, offset: Vec3) {
+    let (hand, block) = (&mut scene.hand, &mut scene.objects[block]);
+    let offset = heading(hand.yaw).rotate(offset.truncate()).extend(offset.z - block.size.z / 2.0);
+    block.stand_on(hand.position + offset, hand.yaw);
+    *hand = Hand {
+        grip_target: 0.0,
+        finger_force: [GRIP_FORCE; 2],
+        ..Hand::at_rest(hand.position, hand.yaw, block.size.x)
+    };
+    block.finger_force = hand.finger_force;
+}
+
+/// A uniform point of the footprint of `area`, at least `margin` inside it where it is that wide.
+pub fn random_point(area: Slab, margin: f32, rng: &mut Rng) -> Vec2 {
+    let unit = vec2(rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0));
+    area.centre().truncate() + unit * (area.half_size().truncate() - margin).max(Vec2::ZERO)
+}
+
+struct Layout<'a> {
+    items: &'a [Item],
+    start: &'a [Fact],
+    situation: Situation,
+    drawer: Drawer,
+    spread: Spread,
+}
+
+impl<'a> Layout<'a> {
+    fn new(items: &'a [Item], blocks: usize, start: &'a [Fact], spread: Spread) -> Self {
+        let situation = described_by(start, blocks);
+        let travel = if situation.drawer == DrawerPosition::Open { DRAWER_TRAVEL } else { 0.0 };
+        Self { items, start, situation, drawer: Drawer { travel, speed: 0.0 }, spread }
+    }
+
+    fn area_of(&self, index: usize) -> Slab {
+        if self.place_of(index) == Place::Drawer { self.drawer.tray() } else { self.spread.area }
+    }
+
+    fn place_of(&self, index: usize) -> Place {
+        self.situation.places().get(index).copied().unwrap_or(Place::Counter)
+    }
+
+    fn scatter(&self, rng: &mut Rng) -> Option<Vec<Object>> {
+        let mut objects: Vec<Object> = self.items.iter().map(|item| item.object.clone()).collect();
+        // Pinned objects first, and towers from the bottom up.
+        let mut order: Vec<usize> =
+            (0..objects.len()).filter(|&index| self.place_of(index) != Place::Hand).collect();
+        let level = |index| {
+            if matches!(self.place_of(index), Place::On(_)) {
+                self.situation.height(index)
+            } else {
+                None
+            }
+        };
+        order.sort_by_key(|&index| (level(index), self.items[index].position.is_none()));
+        for (done, &index) in order.iter().enumerate() {
+            let base = (0..SPOT_TRIES)
+                .find_map(|_| self.try_spot(index, &objects, &order[..done], rng))?;
+            objects[index].stand_on(base, self.items[index].draw_yaw(rng));
+        }
+        Some(objects)
+    }
+
+    fn try_spot(
+        &self,
+        index: usize,
+        objects: &[Object],
+        placed: &[usize],
+        rng: &mut Rng,
+    ) -> Option<Vec3> {
+        let radius = objects[index].radius();
+        let is_partner = |other: usize| {
+            [[index, other], [other, index]]
+                .iter()
+                .any(|pair| self.start.contains(&Predicate::Near.of(pair)))
+        };
+        let area = self.area_of(index);
+        let margin = match self.place_of(index) {
+            Place::On(below) => {
+                let below = &objects[usize::from(below)];
+                return Some(
+                    (below.position.truncate()
+                        + heading(rng.random_range(-PI..PI)) * rng.random_range(0.0..0.003))
+                    .extend(below.top()),
+                );
+            }
+            Place::Drawer => radius + WALL_GAP.min(self.spread.gap),
+            _ => 0.0,
+        };
+        if let Some(pinned) = self.items[index].position {
+            return Some(pinned.extend(area.min.z));
+        }
+        let spot = match placed.iter().find(|&&other| is_partner(other)) {
+            Some(&partner) => {
+                objects[partner].position.truncate()
+                    + heading(rng.random_range(-PI..PI)) * (NEAR_DISTANCE - 0.006)
+            }
+            None => random_point(area, margin, rng),
+        };
+        let suits = |&other: &usize| {
+            let distance = spot.distance(objects[other].position.truncate());
+            let gap = distance - radius - objects[other].radius();
+            if is_partner(other) {
+                gap > 0.0 && distance < NEAR_DISTANCE
+            } else {
+                gap >= self.spread.gap
+            }
+        };
+        let blocks_drawer = self.place_of(index) == Place::Counter
+            && HANDLE[0].slid(DRAWER_TRAVEL).depth(spot.with_x(0.0)) > -radius;
+        (area.depth(spot) >= 0.0 && !blocks_drawer && placed.iter().all(suits))
+            .then_some(spot.extend(area.min.z))
+    }
+}
+
+fn random_distractor(rng: &mut Rng) -> Item {
+    let shape = *[Shape::Box, Shape::Cylinder, Shape::Ball].choose(rng).expect("three choices");
+    let [width, depth] = [(); 2].map(|()| rng.random_range(0.025..0.05));
+    let height = rng.random_range(0.02..0.06);
+    let size = match shape {
+        Shape::Box => vec3(width, depth, height),
+        Shape::Cylinder => vec3(width, width, height),
+        Shape::Ball => Vec3::splat(width),
+    };
+    // Muted colours, so that no distractor is mistaken for a block.
+    let colour = [(); 3].map(|()| rng.random_range(0.3..0.7));
+    let object = Object { shape, size, mass: rng.random_range(0.1..0.25), ..Object::block(colour) };
+    Item { name: String::new(), object, position: None, yaw: None }
+}

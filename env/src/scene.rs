@@ -1,0 +1,152 @@
+//! The state of the tabletop as plain data.
+
+use rapier3d::glamx::{Mat3, Quat, Vec3, vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::{BLOCK_SIZE, Slab, TRAY};
+use crate::robot::Hand;
+
+/// Red, green and blue, each from 0 to 1.
+pub type Colour = [f32; 3];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    Box,
+    /// Upright, with `size.x` as its diameter.
+    Cylinder,
+    Ball,
+}
+
+/// A block or a distractor. Units are metres, kilograms, seconds and newtons.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Object {
+    pub shape: Shape,
+    pub size: Vec3,
+    pub colour: Colour,
+    pub mass: f32,
+    pub friction: f32,
+    pub position: Vec3,
+    pub rotation: Quat,
+    pub velocity: Vec3,
+    pub spin: Vec3,
+    /// The force of each finger on it.
+    pub finger_force: [f32; 2],
+}
+
+impl Object {
+    /// A standard block at the origin.
+    pub fn block(colour: Colour) -> Self {
+        Self {
+            shape: Shape::Box,
+            size: Vec3::splat(BLOCK_SIZE),
+            colour,
+            // Much lighter blocks sink into the table when the gantry leans on them.
+            mass: 0.15,
+            friction: 0.6,
+            position: Vec3::ZERO,
+            rotation: Quat::IDENTITY,
+            velocity: Vec3::ZERO,
+            spin: Vec3::ZERO,
+            finger_force: [0.0; 2],
+        }
+    }
+
+    /// Half the size of the axis-aligned box around it.
+    pub fn extent(&self) -> Vec3 {
+        let half = self.size / 2.0;
+        match self.shape {
+            Shape::Box => Mat3::from_quat(self.rotation).abs() * half,
+            Shape::Ball => half,
+            Shape::Cylinder => {
+                let axis = self.rotation * Vec3::Z;
+                axis.abs() * half.z + axis.map(|a| (1.0 - a * a).max(0.0).sqrt()) * half.x
+            }
+        }
+    }
+
+    pub fn bottom(&self) -> f32 {
+        self.position.z - self.extent().z
+    }
+
+    pub fn top(&self) -> f32 {
+        self.position.z + self.extent().z
+    }
+
+    /// The radius of a circle around its footprint when upright.
+    pub fn radius(&self) -> f32 {
+        match self.shape {
+            Shape::Box => self.size.truncate().length() / 2.0,
+            Shape::Cylinder | Shape::Ball => self.size.x / 2.0,
+        }
+    }
+
+    /// The sine of its lean away from lying on a face.
+    pub fn tilt(&self) -> f32 {
+        if self.shape == Shape::Ball {
+            return 0.0;
+        }
+        let up = (self.rotation.inverse() * Vec3::Z).abs();
+        let level = match self.shape {
+            Shape::Cylinder => up.z.max(up.truncate().length()),
+            _ => up.max_element(),
+        };
+        (1.0 - level * level).max(0.0).sqrt()
+    }
+
+    /// The distance between two centres, seen from above.
+    pub fn distance_to(&self, other: &Self) -> f32 {
+        (self.position - other.position).truncate().length()
+    }
+
+    /// Stands it upright and still on a surface at `base`.
+    pub fn stand_on(&mut self, base: Vec3, yaw: f32) {
+        self.position = base + vec3(0.0, 0.0, self.size.z / 2.0);
+        self.rotation = Quat::from_rotation_z(yaw);
+        (self.velocity, self.spin, self.finger_force) = (Vec3::ZERO, Vec3::ZERO, [0.0; 2]);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Drawer {
+    /// How far it is out.
+    pub travel: f32,
+    /// Positive while it opens.
+    pub speed: f32,
+}
+
+impl Drawer {
+    /// The space inside it.
+    pub fn tray(self) -> Slab {
+        TRAY.slid(self.travel)
+    }
+}
+
+/// Everything on the table at one moment. This is simulator truth: agents get an observation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    pub hand: Hand,
+    pub drawer: Drawer,
+    /// The blocks, then the distractors.
+    pub objects: Vec<Object>,
+    pub block_count: usize,
+    pub table_colour: Colour,
+}
+
+impl Scene {
+    pub fn blocks(&self) -> &[Object] {
+        &self.objects[..self.block_count]
+    }
+
+    /// Puts the drawer at rest at `travel`, with its contents.
+    pub fn set_drawer(&mut self, travel: f32) {
+        let tray = self.drawer.tray();
+        let is_inside = |object: &&mut Object| {
+            tray.depth(object.position.truncate()) > 0.0 && object.bottom() < tray.max.z
+        };
+        self.objects
+            .iter_mut()
+            .filter(is_inside)
+            .for_each(|object| object.position.y += self.drawer.travel - travel);
+        self.drawer = Drawer { travel, speed: 0.0 };
+    }
+}

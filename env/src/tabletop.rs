@@ -1,0 +1,120 @@
+//! The tabletop as an [`Env`].
+
+use anyhow::{Result, ensure};
+use rand::SeedableRng;
+use serde::{Deserialize, Serialize};
+use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step, envelope};
+
+use crate::ENV_VERSION;
+use crate::facts::Fact;
+use crate::observation::{observe, space};
+use crate::robot::STILL;
+use crate::scenario::{Problem, Scenario};
+use crate::scene::Scene;
+use crate::world::{Touch, World};
+
+/// A snapshot holds the solver's own state, so its format changes with the env.
+const SNAPSHOT: envelope::Format =
+    envelope::Format { name: "tabletop snapshot", version: ENV_VERSION };
+
+/// When a [`Tabletop`] episode ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    /// With reward 1 once the goal holds, or without it after `time_limit` control steps.
+    AtGoal { time_limit: usize },
+    /// Never, so that nothing tells an agent whether it has succeeded.
+    Never,
+}
+
+/// The robot at motor level in episodes of one scenario.
+#[derive(Serialize, Deserialize)]
+pub struct Tabletop {
+    scenario: Scenario,
+    ending: Ending,
+    rng: Rng,
+    problem: Problem,
+    world: World,
+    steps: usize,
+    status: Status,
+}
+
+impl Tabletop {
+    /// An env that has already been reset with `seed`.
+    pub fn new(scenario: Scenario, ending: Ending, seed: u64) -> Result<Self> {
+        let mut rng = Rng::seed_from_u64(seed);
+        let problem = scenario.draw(&mut rng)?;
+        let world = World::new(problem.scene.clone());
+        Ok(Self { scenario, ending, rng, problem, world, steps: 0, status: Status::Running })
+    }
+
+    /// The start and the goal of the running episode.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    pub fn scene(&self) -> &Scene {
+        self.world.scene()
+    }
+
+    /// Lets someone interfere on every step from now on, or stops them.
+    pub fn touch(&mut self, touch: Option<Touch>) {
+        self.world.touch = touch;
+    }
+
+    pub fn observation(&self) -> Vec<f32> {
+        observe(self.scene())
+    }
+
+    /// The goal facts that do not hold now.
+    pub fn unmet(&self) -> impl Iterator<Item = Fact> {
+        self.problem.goal.iter().copied().filter(|fact| !fact.holds(self.scene()))
+    }
+}
+
+impl Env for Tabletop {
+    fn observation_space(&self) -> Bounds {
+        space(self.scenario.object_count())
+    }
+
+    fn action_space(&self) -> ActionSpace {
+        ActionSpace::Continuous(STILL.len())
+    }
+
+    fn reset(&mut self, start: Start) -> Result<Vec<f32>> {
+        if let Some(seed) = start.seed {
+            self.rng = Rng::seed_from_u64(seed);
+        }
+        self.problem = self.scenario.draw(&mut self.rng)?;
+        self.world = World::new(self.problem.scene.clone());
+        (self.steps, self.status) = (0, Status::Running);
+        Ok(self.observation())
+    }
+
+    fn step(&mut self, action: &Action) -> Result<Step> {
+        self.status.ensure_running()?;
+        self.world.step(action.continuous()?)?;
+        self.steps += 1;
+        self.status = match self.ending {
+            Ending::AtGoal { .. } if self.unmet().next().is_none() => Status::Terminated,
+            Ending::AtGoal { time_limit } if self.steps >= time_limit => Status::Truncated,
+            _ => Status::Running,
+        };
+        Ok(Step {
+            observation: self.observation(),
+            reward: f32::from(self.status == Status::Terminated),
+            status: self.status,
+        })
+    }
+
+    fn snapshot(&self) -> Result<Option<Vec<u8>>> {
+        SNAPSHOT.seal(self).map(Some)
+    }
+
+    fn restore(&mut self, snapshot: &[u8]) -> Result<Vec<f32>> {
+        let saved: Self = SNAPSHOT.open(snapshot)?;
+        let (theirs, ours) = (saved.scenario.object_count(), self.scenario.object_count());
+        ensure!(theirs == ours, "the snapshot has {theirs} objects, but this env has {ours}");
+        *self = saved;
+        Ok(self.observation())
+    }
+}

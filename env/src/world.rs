@@ -1,0 +1,298 @@
+//! A scene in motion, simulated by rapier.
+
+use anyhow::{Result, ensure};
+use rapier3d::glamx::{Quat, Vec3};
+use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::facts::is_gripped;
+use crate::geometry::{
+    CABINET, DRAWER_TRAVEL, GROUND, HANDLE, Slab, TABLE, TRAY_FLOOR, TRAY_WALLS,
+};
+use crate::robot::{Command, GRIP_FORCE, Robot};
+use crate::scene::{Drawer, Object, Scene, Shape};
+
+/// Seconds per control step.
+pub const CONTROL_PERIOD: f32 = 0.1;
+/// With three physics steps per control step, fingers pass into thin walls and towers fall.
+const PHYSICS_STEPS: usize = 4;
+/// Solver iterations, and the stiffness in hertz of contacts between moving bodies.
+const FREE_AIR_EFFORT: (usize, f32) = (1, 30.0);
+const CONTACT_EFFORT: (usize, f32) = (4, 30.0);
+/// With less, a tower of five sags by millimetres and sways until it falls.
+const TOWER_EFFORT: (usize, f32) = (16, 90.0);
+/// A block this high up is at least the third of a tower.
+const TOWER_HEIGHT: f32 = 0.07;
+const GRAVITY: f32 = 9.81;
+
+const DRAWER_MASS: f32 = 0.5;
+/// Newtons. Enough that a block pushed about inside does not move the drawer.
+const DRAWER_FRICTION: f32 = 4.0;
+/// Objects turn as if four times heavier, which keeps towers and crushed blocks calm.
+const INERTIA_SCALE: f32 = 4.0;
+
+/// Someone else's hand in the scene, with about as little force as the robot has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Touch {
+    /// Carries an object towards a point.
+    Carry { object: usize, to: Vec3 },
+    /// Slides the drawer towards a travel.
+    SlideDrawer { to: f32 },
+    /// Parts the robot's fingers.
+    PryFingers,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Layer {
+    Furniture,
+    Robot,
+    Object,
+}
+
+impl Layer {
+    /// Furniture passes through furniture, and the robot through itself.
+    pub fn groups(self) -> InteractionGroups {
+        let own = Group::from_bits_retain(1 << self as u32);
+        let meets = if matches!(self, Self::Object) { Group::ALL } else { !own };
+        InteractionGroups::all().with_memberships(own).with_filter(meets)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct World {
+    physics: PhysicsWorld,
+    robot: Robot,
+    drawer: RigidBodyHandle,
+    objects: Vec<RigidBodyHandle>,
+    scene: Scene,
+    /// Until the first step, rapier has not looked for contacts.
+    is_new: bool,
+    /// Acts on every step until it is cleared.
+    pub touch: Option<Touch>,
+}
+
+impl World {
+    /// Builds a new simulation, so nothing carries over from an earlier one.
+    pub fn new(scene: Scene) -> Self {
+        let mut physics = PhysicsWorld {
+            gravity: Vec3::NEG_Z * GRAVITY,
+            integration_parameters: parameters(),
+            ..Default::default()
+        };
+        let table = physics.insert_body(RigidBodyBuilder::fixed());
+        for part in [TABLE, GROUND].into_iter().chain(CABINET) {
+            physics.insert_collider(furniture(part), Some(table));
+        }
+        let drawer = insert_drawer(&mut physics, table, scene.drawer);
+        let objects =
+            scene.objects.iter().map(|object| insert_object(&mut physics, object)).collect();
+        let robot = Robot::insert(&mut physics, &scene.hand);
+        Self { physics, robot, drawer, objects, scene, is_new: true, touch: None }
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// Advances one control step.
+    pub fn step(&mut self, command: Command) -> Result<()> {
+        self.robot.command(&mut self.physics, &self.scene.hand, command, CONTROL_PERIOD);
+        let pry = if self.touch == Some(Touch::PryFingers) { 1.5 * GRIP_FORCE } else { 0.0 };
+        for _ in 0..PHYSICS_STEPS {
+            self.robot.drive(&mut self.physics, pry);
+            let touched = self.apply_touch();
+            let (iterations, frequency) = self.solver_effort();
+            self.physics.integration_parameters.num_solver_iterations = iterations;
+            self.physics.integration_parameters.contact_softness.natural_frequency = frequency;
+            self.physics.step();
+            self.is_new = false;
+            ensure!(
+                self.physics.quarantine().is_empty(),
+                "the simulation diverged: a body's state is not finite"
+            );
+            if let Some(body) = touched {
+                self.physics.bodies[body].reset_forces(false);
+            }
+        }
+        self.read_scene();
+        Ok(())
+    }
+
+    /// The depth of the deepest overlap between two things, as of the last collision check.
+    pub fn overlap(&self) -> f32 {
+        let deepest = self.physics.contact_pairs().filter_map(|pair| pair.find_deepest_contact());
+        deepest.map(|(_, contact)| -contact.dist).fold(0.0, f32::max)
+    }
+
+    /// Whether a newly built scene has nothing inside anything else.
+    pub fn is_untangled(&mut self) -> bool {
+        let dt = std::mem::take(&mut self.physics.integration_parameters.dt);
+        self.physics.step();
+        self.physics.integration_parameters.dt = dt;
+        self.overlap() < 0.001
+    }
+
+    fn solver_effort(&self) -> (usize, f32) {
+        let is_stacked_and_awake = |(object, &handle): (&Object, &RigidBodyHandle)| {
+            object.bottom() > TOWER_HEIGHT
+                && !is_gripped(object)
+                && !self.physics.bodies[handle].is_sleeping()
+        };
+        if self.scene.objects.iter().zip(&self.objects).any(is_stacked_and_awake) {
+            TOWER_EFFORT
+        } else if self.is_in_free_air() {
+            FREE_AIR_EFFORT
+        } else {
+            CONTACT_EFFORT
+        }
+    }
+
+    /// Whether only the robot is awake and nothing is near it, so there are no contacts to solve.
+    fn is_in_free_air(&self) -> bool {
+        let is_clear = |body: &RigidBody| {
+            body.colliders()
+                .iter()
+                .all(|&collider| self.physics.contact_pairs_with(collider).next().is_none())
+        };
+        !self.is_new
+            && self.touch.is_none()
+            && self.physics.active_bodies().all(|(_, body)| is_clear(body))
+    }
+
+    /// Pulls the touched body at a walking pace with a limited force, and returns it.
+    fn apply_touch(&mut self) -> Option<RigidBodyHandle> {
+        let (handle, to, limit, support) = match self.touch? {
+            Touch::Carry { object, to } => (
+                *self.objects.get(object)?,
+                to,
+                2.5 + GRAVITY * self.scene.objects[object].mass,
+                GRAVITY,
+            ),
+            Touch::SlideDrawer { to } => (self.drawer, Vec3::NEG_Y * to, 9.0, 0.0),
+            Touch::PryFingers => return None,
+        };
+        let dt = self.physics.integration_parameters.dt;
+        let body = &mut self.physics.bodies[handle];
+        let wanted = ((to - body.translation()) * 10.0).clamp_length_max(0.5);
+        let mut force = body.mass() * ((wanted - body.linvel()) / dt + Vec3::Z * support);
+        if handle == self.drawer {
+            force += wanted.normalize_or_zero() * DRAWER_FRICTION;
+        }
+        body.add_force(force.clamp_length_max(limit), true);
+        Some(handle)
+    }
+
+    fn read_scene(&mut self) {
+        let (physics, scene) = (&self.physics, &mut self.scene);
+        scene.hand = self.robot.hand(physics);
+        let drawer = &physics.bodies[self.drawer];
+        scene.drawer = Drawer { travel: -drawer.translation().y, speed: -drawer.linvel().y };
+        for (object, &handle) in scene.objects.iter_mut().zip(&self.objects) {
+            let body = &physics.bodies[handle];
+            (object.position, object.rotation) = (body.translation(), *body.rotation());
+            (object.velocity, object.spin) = (body.linvel(), body.angvel());
+            object.finger_force = [0.0; 2];
+        }
+        // Rapier also lists contacts that it merely predicts, so go by their impulses.
+        for (side, finger) in self.robot.fingers.into_iter().enumerate() {
+            for pair in physics.contact_pairs_with(finger) {
+                let force = pair.total_impulse_magnitude() / physics.integration_parameters.dt;
+                let other = if pair.collider1 == finger { pair.collider2 } else { pair.collider1 };
+                let body = physics.colliders[other].parent();
+                scene.hand.finger_force[side] += force;
+                if let Some(index) = self.objects.iter().position(|&handle| Some(handle) == body) {
+                    scene.objects[index].finger_force[side] += force;
+                }
+            }
+        }
+    }
+}
+
+fn parameters() -> IntegrationParameters {
+    IntegrationParameters {
+        dt: CONTROL_PERIOD / PHYSICS_STEPS as f32,
+        length_unit: 0.1,
+        // 1.5 cm: further than the hand moves in a physics step.
+        normalized_prediction_distance: 0.15,
+        // Without these two, a shaken block creeps out of the fingers.
+        friction_in_bias_pass: true,
+        contact_recycling: false,
+        contact_clustering: false,
+        // Predicted contacts already stop everything that moves at the robot's speeds.
+        max_ccd_substeps: 0,
+        ..Default::default()
+    }
+}
+
+fn furniture(part: Slab) -> ColliderBuilder {
+    let half = part.half_size();
+    ColliderBuilder::cuboid(half.x, half.y, half.z)
+        .translation(part.centre())
+        .density(0.0)
+        .friction(0.6)
+        .collision_groups(Layer::Furniture.groups())
+}
+
+fn insert_drawer(
+    physics: &mut PhysicsWorld,
+    table: RigidBodyHandle,
+    drawer: Drawer,
+) -> RigidBodyHandle {
+    let body = RigidBodyBuilder::dynamic()
+        .translation(Vec3::NEG_Y * drawer.travel)
+        .linvel(Vec3::NEG_Y * drawer.speed)
+        .additional_mass_properties(MassProperties::new(Vec3::ZERO, DRAWER_MASS, Vec3::ONE))
+        .enabled_translations(false, true, false)
+        .lock_rotations()
+        .gyroscopic_forces_enabled(false)
+        .gravity_scale(0.0)
+        .sleeping(drawer.speed == 0.0);
+    let body = insert_drowsy(physics, body);
+    for part in [TRAY_FLOOR].into_iter().chain(TRAY_WALLS).chain(HANDLE) {
+        physics.insert_collider(furniture(part), Some(body));
+    }
+    // A weak motor that wants to stand still is dry friction.
+    let rails = GenericJointBuilder::new(JointAxesMask::empty())
+        .limits(JointAxis::LinY, [-DRAWER_TRAVEL, 0.0])
+        .motor_model(JointAxis::LinY, MotorModel::ForceBased)
+        .motor_velocity(JointAxis::LinY, 0.0, 1e4)
+        .motor_max_force(JointAxis::LinY, DRAWER_FRICTION);
+    physics.insert_impulse_joint(table, body, rails);
+    body
+}
+
+fn insert_object(physics: &mut PhysicsWorld, object: &Object) -> RigidBodyHandle {
+    let half = object.size / 2.0;
+    let collider = match object.shape {
+        Shape::Box => ColliderBuilder::cuboid(half.x, half.y, half.z),
+        Shape::Ball => ColliderBuilder::ball(half.x),
+        Shape::Cylinder => ColliderBuilder::cylinder(half.z, half.x)
+            .position(Pose::from_rotation(Quat::from_rotation_arc(Vec3::Y, Vec3::Z))),
+    };
+    let inertia = collider.shape.mass_properties(1.0);
+    let inertia = inertia.principal_inertia() * (INERTIA_SCALE * object.mass / inertia.mass());
+    let collider = collider.mass_properties(MassProperties::new(Vec3::ZERO, object.mass, inertia));
+    let lies_still =
+        object.velocity == Vec3::ZERO && object.spin == Vec3::ZERO && !is_gripped(object);
+    let body = RigidBodyBuilder::dynamic()
+        .pose(Pose::from_parts(object.position, object.rotation))
+        .linvel(object.velocity)
+        .angvel(object.spin)
+        // Rolling resistance, or a nudged ball would always leave the table.
+        .angular_damping(if object.shape == Shape::Box { 0.0 } else { 8.0 })
+        .gyroscopic_forces_enabled(false)
+        .sleeping(lies_still);
+    let body = insert_drowsy(physics, body);
+    physics.insert_collider(
+        collider.friction(object.friction).collision_groups(Layer::Object.groups()),
+        Some(body),
+    );
+    body
+}
+
+/// Inserts a body that falls asleep soon after it stops, since sleeping bodies cost nothing.
+fn insert_drowsy(physics: &mut PhysicsWorld, body: RigidBodyBuilder) -> RigidBodyHandle {
+    let mut body = body.build();
+    body.activation_mut().time_until_sleep = 0.15;
+    physics.insert_body(body)
+}

@@ -1,0 +1,20 @@
+//! The contract between environments and everything that learns or plans in them.
+//!
+//! This crate never sees a physics engine or a tensor library.
+
+mod chain;
+mod contract;
+mod env;
+pub mod envelope;
+mod parallel;
+mod seeding;
+mod space;
+mod vector;
+
+pub use chain::Chain;
+pub use contract::check_contract;
+pub use env::{Env, Start, Status, Step};
+pub use parallel::parallel_map;
+pub use seeding::{Rng, derive_seed, stream};
+pub use space::{Action, ActionSpace, Bounds};
+pub use vector::VectorEnv;

@@ -1,0 +1,145 @@
+//! Adam (Kingma and Ba, 2015) with clipped gradients. Its moments are saved with the weights, so
+//! training resumes exactly.
+
+use anyhow::{Context, Result, ensure};
+use candle_core::{Device, Tensor, Var};
+use serde::{Deserialize, Serialize};
+
+use crate::Mlp;
+use crate::dense::with_values;
+
+const BETAS: [f32; 2] = [0.9, 0.99];
+const EPSILON: f32 = 1e-6;
+const MAX_GRADIENT_NORM: f32 = 1.0;
+/// Keeps the moments of dead units out of the denormal range, where arithmetic crawls.
+const MOMENT_FLOOR: f32 = 1e-15;
+
+/// A network and the state of its optimiser.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Learner {
+    pub net: Mlp,
+    /// The first and second moments of each weight and bias array.
+    moments: Vec<[Vec<f32>; 2]>,
+    updates: i32,
+}
+
+impl Learner {
+    pub fn new(net: Mlp) -> Self {
+        let sizes = net.layers.iter().flat_map(|layer| [layer.weight.len(), layer.bias.len()]);
+        let moments = sizes.map(|size| [vec![0.0; size], vec![0.0; size]]).collect();
+        Self { net, moments, updates: 0 }
+    }
+
+    /// Takes one step down the scalar `loss` of the outputs `[batch, outputs]` for `rows`, and
+    /// returns the loss.
+    pub fn update(
+        &mut self,
+        rows: Vec<f32>,
+        rate: f32,
+        loss: impl FnOnce(&Tensor) -> candle_core::Result<Tensor>,
+    ) -> Result<f32> {
+        let mut hidden = matrix(rows, self.net.inputs())?;
+        let mut variables = Vec::new();
+        for (depth, layer) in self.net.layers.iter().enumerate() {
+            let weight = Var::from_slice(&layer.weight, layer.shape(), &Device::Cpu)?;
+            let bias = Var::from_slice(&layer.bias, layer.bias.len(), &Device::Cpu)?;
+            hidden = hidden.apply_op3(&weight, &bias, self.net.op(depth))?;
+            variables.extend([weight, bias]);
+        }
+        let loss = loss(&hidden)?;
+        let store = loss.backward()?;
+        let gradients = variables
+            .iter()
+            .map(|variable| store.get(variable).context("the loss ignores the network"));
+        self.descend(&gradients.collect::<Result<Vec<_>>>()?, rate)?;
+        Ok(loss.to_scalar()?)
+    }
+
+    fn descend(&mut self, gradients: &[&Tensor], rate: f32) -> Result<()> {
+        let squares = gradients.iter().map(|gradient| with_values(gradient, sum_of_squares));
+        let norm = squares.sum::<candle_core::Result<f32>>()?.sqrt();
+        ensure!(norm.is_finite(), "training diverged: the gradient is not finite");
+        let clip = (MAX_GRADIENT_NORM / norm).min(1.0);
+        self.updates += 1;
+        let [first_bias, second_bias] = BETAS.map(|beta| 1.0 - beta.powi(self.updates));
+        let step = rate * second_bias.sqrt() / first_bias;
+        let parameters =
+            self.net.layers.iter_mut().flat_map(|layer| [&mut layer.weight, &mut layer.bias]);
+        for ((values, [first, second]), gradient) in
+            parameters.zip(&mut self.moments).zip(gradients)
+        {
+            with_values(gradient, |gradient| {
+                for (((value, first), second), gradient) in
+                    values.iter_mut().zip(first).zip(second).zip(gradient)
+                {
+                    let gradient = gradient * clip + MOMENT_FLOOR;
+                    *first += (1.0 - BETAS[0]) * (gradient - *first);
+                    *second += (1.0 - BETAS[1]) * (gradient * gradient - *second);
+                    *value -= step * *first / (second.sqrt() + EPSILON);
+                }
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Sums in sixteen lanes, which vectorises and still has a fixed order.
+fn sum_of_squares(values: &[f32]) -> f32 {
+    let (chunks, rest) = values.as_chunks::<16>();
+    let lanes = chunks
+        .iter()
+        .fold([0.0; 16], |sums, chunk| std::array::from_fn(|i| sums[i] + chunk[i] * chunk[i]));
+    lanes.iter().sum::<f32>() + rest.iter().map(|value| value * value).sum::<f32>()
+}
+
+/// A `[rows, columns]` tensor.
+pub fn matrix(values: Vec<f32>, columns: usize) -> candle_core::Result<Tensor> {
+    let rows = values.len() / columns;
+    Tensor::from_vec(values, (rows, columns), &Device::Cpu)
+}
+
+/// A learning rate that falls in a line to a fiftieth of `rate` as `progress` goes from 0 to 1.
+pub fn decayed(rate: f32, progress: f32) -> f32 {
+    rate * (1.0 - progress).max(0.02)
+}
+
+#[cfg(test)]
+mod tests {
+    use valuespace_gym::stream;
+
+    use super::*;
+    use crate::loss;
+
+    const CORNERS: [f32; 8] = [0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0];
+    const XOR: [f32; 4] = [0.0, 1.0, 1.0, 0.0];
+
+    fn learner() -> Learner {
+        Learner::new(Mlp::new(2, &[16], 1, &mut stream(0, "weights", 0)))
+    }
+
+    #[test]
+    fn it_learns_xor() {
+        let mut learner = learner();
+        for _ in 0..400 {
+            learner
+                .update(CORNERS.to_vec(), 0.01, |out| loss::squared_error(out, XOR.to_vec()))
+                .unwrap();
+        }
+        let outputs = learner.net.predict(&CORNERS).unwrap();
+        assert!(
+            outputs.iter().zip(XOR).all(|(out, target)| (out - target).abs() < 0.05),
+            "{outputs:?}"
+        );
+    }
+
+    #[test]
+    fn a_loss_that_is_not_finite_is_an_error_that_changes_nothing() {
+        let mut failed = learner();
+        assert!(
+            failed
+                .update(CORNERS.to_vec(), 0.01, |out| loss::squared_error(out, vec![f32::NAN; 4]))
+                .is_err()
+        );
+        assert_eq!(failed, learner());
+    }
+}

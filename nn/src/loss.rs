@@ -1,0 +1,75 @@
+//! Losses as pure functions of a network's `[batch, outputs]` tensor and flat targets.
+
+use candle_core::{D, Result, Tensor};
+
+use crate::matrix;
+
+fn shaped_like(output: &Tensor, values: Vec<f32>) -> Result<Tensor> {
+    matrix(values, output.dim(1)?)
+}
+
+pub fn squared_error(output: &Tensor, targets: Vec<f32>) -> Result<Tensor> {
+    (output - shaped_like(output, targets)?)?.sqr()?.mean_all()
+}
+
+/// The weighted mean of binary cross-entropy, in a form that is finite for any logit.
+pub fn binary_cross_entropy(
+    logits: &Tensor,
+    targets: Vec<f32>,
+    weights: Vec<f32>,
+) -> Result<Tensor> {
+    let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
+    let losses = (softplus - (logits * shaped_like(logits, targets)?)?)?;
+    (losses * shaped_like(logits, weights)?)?.mean_all()
+}
+
+/// The logarithm of the softmax of each row. Candle's fused one has no gradient.
+pub fn log_softmax(logits: &Tensor) -> Result<Tensor> {
+    let shifted = logits.broadcast_sub(&logits.max_keepdim(D::Minus1)?.detach())?;
+    shifted.broadcast_sub(&shifted.exp()?.sum_keepdim(D::Minus1)?.log()?)
+}
+
+/// The mean cross-entropy against one distribution per row.
+pub fn cross_entropy(logits: &Tensor, targets: Vec<f32>) -> Result<Tensor> {
+    (log_softmax(logits)? * shaped_like(logits, targets)?)?.sum_all()? / -(logits.dim(0)? as f64)
+}
+
+pub fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
+
+/// Turns logits into probabilities.
+pub fn softmax(logits: &mut [f32]) {
+    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
+    logits.iter_mut().for_each(|logit| *logit = (*logit - highest).exp());
+    let total: f32 = logits.iter().sum();
+    logits.iter_mut().for_each(|weight| *weight /= total);
+}
+
+/// The index of the first of the highest values; 0 if there are none.
+pub fn argmax(values: &[f32]) -> usize {
+    (0..values.len()).fold(0, |best, index| if values[index] > values[best] { index } else { best })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::LN_2;
+
+    use super::*;
+
+    fn assert_close(loss: Result<Tensor>, expected: f32) {
+        let loss = loss.unwrap().to_scalar::<f32>().unwrap();
+        assert!((loss - expected).abs() < 1e-4, "{loss} is not {expected}");
+    }
+
+    #[test]
+    fn losses_match_hand_computed_cases() {
+        let row = |values: [f32; 2]| matrix(values.to_vec(), 2).unwrap();
+        assert_close(squared_error(&row([1.0, 2.0]), vec![0.0, 5.0]), 5.0);
+        assert_close(
+            binary_cross_entropy(&row([0.0, 500.0]), vec![1.0, 0.0], vec![2.0, 0.1]),
+            LN_2 + 25.0,
+        );
+        assert_close(cross_entropy(&row([3f32.ln() + 200.0, 200.0]), vec![0.0, 1.0]), 2.0 * LN_2);
+    }
+}

@@ -1,0 +1,191 @@
+//! The agent's loop: read the values, plan, run one skill while watching its value, and repeat.
+//!
+//! It is handed observations and hands back actions, so it can be advanced one control step at a
+//! time in any env and can learn nothing else from it.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use valuespace_gym::{Action, Rng};
+use valuespace_vfs::{Goal, Reading, SkillRun, SkillSet, Stop, checked_values};
+
+use crate::memory::MAX_STRIKES;
+use crate::{Memory, Plan, Planner, Query};
+
+/// With no plan it rests this many control steps and looks again, since the scene may be moving.
+const WAIT_STEPS: usize = 8;
+const MAX_WAITS: usize = 3;
+/// Before it gives up, it counts skills with at least this value as worth a try.
+const LONG_SHOT: f32 = 0.02;
+
+/// What the executive wants next.
+#[derive(Clone, Debug)]
+pub enum Order {
+    /// Take this action for one control step.
+    Act(Action),
+    /// A skill run has ended. Ask again without stepping.
+    Report(RunRecord),
+    Halt(Verdict),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// The values say that the goal holds.
+    Done,
+    /// Why no plan was found.
+    NoPlan(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct RunRecord {
+    /// Its first skill is the one that ran.
+    pub plan: Plan,
+    pub before: Vec<f32>,
+    pub after: Vec<f32>,
+    pub stop: Option<Stop>,
+    pub steps: usize,
+    /// The time to compute the values and choose the skill.
+    pub decision_time: Duration,
+}
+
+impl RunRecord {
+    pub fn skill(&self) -> usize {
+        self.plan.skills[0]
+    }
+}
+
+pub struct Executive {
+    skills: Box<dyn SkillSet>,
+    planner: Box<dyn Planner>,
+    goal: Goal,
+    rng: Rng,
+    memory: Memory,
+    running: Option<(SkillRun, RunRecord)>,
+    /// The readings that the running skill was chosen from.
+    chosen_from: Vec<f32>,
+    /// Control steps of rest since the last plan.
+    waited: usize,
+}
+
+impl Executive {
+    pub fn new(
+        mut skills: Box<dyn SkillSet>,
+        planner: Box<dyn Planner>,
+        goal: Goal,
+        rng: Rng,
+    ) -> Result<Self> {
+        let count = skills.axes().len();
+        ensure!(
+            goal.axes().all(|axis| axis < count),
+            "the goal names an axis beyond the {count} skills"
+        );
+        skills.reset();
+        Ok(Self {
+            skills,
+            planner,
+            goal,
+            rng,
+            memory: Memory::default(),
+            running: None,
+            chosen_from: Vec::new(),
+            waited: 0,
+        })
+    }
+
+    pub fn skills(&self) -> &dyn SkillSet {
+        self.skills.as_ref()
+    }
+
+    pub fn goal(&self) -> &Goal {
+        &self.goal
+    }
+
+    pub fn next(&mut self, observation: &[f32]) -> Result<Order> {
+        let Some((mut run, record)) = self.running.take() else {
+            return self.decide(observation);
+        };
+        if let Some(action) = run.next_action(self.skills.as_mut(), observation)? {
+            self.running = Some((run, record));
+            return Ok(Order::Act(action));
+        }
+        let after = checked_values(self.skills.as_mut(), observation)?;
+        let record = RunRecord { after, stop: run.stop(), steps: run.steps(), ..record };
+        self.remember(&record);
+        Ok(Order::Report(record))
+    }
+
+    fn decide(&mut self, observation: &[f32]) -> Result<Order> {
+        if self.waited.is_multiple_of(WAIT_STEPS) {
+            let started = Instant::now();
+            let before = checked_values(self.skills.as_mut(), observation)?;
+            if self.goal.holds(&before) {
+                return Ok(Order::Halt(Verdict::Done));
+            }
+            let is_last_look = self.waited >= MAX_WAITS * WAIT_STEPS;
+            let least = if is_last_look { self.skills.scale().can } else { 0.0 };
+            let state: Vec<f32> = before
+                .iter()
+                .map(|&value| if value >= LONG_SHOT { value.max(least) } else { value })
+                .collect();
+            if let Some(plan) = self.planner.plan(
+                Query { state: &state, goal: &self.goal, memory: &self.memory },
+                &mut self.rng,
+            )? {
+                let run = SkillRun::new(plan.skills[0], self.skills.stop_rule(plan.skills[0]));
+                self.running = Some((
+                    run,
+                    RunRecord {
+                        plan,
+                        before,
+                        after: Vec::new(),
+                        stop: None,
+                        steps: 0,
+                        decision_time: started.elapsed(),
+                    },
+                ));
+                (self.chosen_from, self.waited) = (self.skills.scale().snap(&state), 0);
+                return self.next(observation);
+            }
+            if is_last_look {
+                return Ok(Order::Halt(Verdict::NoPlan(self.explain(&before))));
+            }
+        }
+        self.waited += 1;
+        Ok(Order::Act(self.skills.rest()))
+    }
+
+    fn remember(&mut self, record: &RunRecord) {
+        let scale = self.skills.scale();
+        let succeeded = scale.read(record.after[record.skill()]) == Reading::Done;
+        self.memory.record(&self.chosen_from, record.skill(), succeeded);
+        // Or a skill that is blocked for good would be prepared for again and again.
+        if let Some(&next) = record
+            .plan
+            .skills
+            .get(1)
+            .filter(|&&next| succeeded && scale.read(record.after[next]) == Reading::Cannot)
+        {
+            self.memory.record_absence(next);
+        }
+    }
+
+    fn explain(&self, values: &[f32]) -> String {
+        let (axes, scale) = (self.skills.axes(), self.skills.scale());
+        let list = |skills: Vec<usize>| {
+            skills.into_iter().map(|skill| axes.name(skill)).collect::<Vec<_>>().join(", ")
+        };
+        let failing = list(self.memory.failing().collect());
+        let blocked = (0..axes.len()).filter(|&skill| {
+            axes[skill].arguments.is_empty() && scale.read(values[skill]) == Reading::Cannot
+        });
+        let blocked = list(blocked.collect());
+        let cause = if !failing.is_empty() {
+            format!("{failing} did not work {MAX_STRIKES} times running")
+        } else if !blocked.is_empty() {
+            format!("the values say that {blocked} cannot be done")
+        } else {
+            "no skill that the values afford leads there".into()
+        };
+        format!("no plan reaches {}: {cause}", list(self.goal.unmet(values).collect()))
+    }
+}

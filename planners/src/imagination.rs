@@ -1,0 +1,94 @@
+//! The states that a model has predicted in this episode, as a graph, so none is predicted twice.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::memory::key;
+use crate::{Model, Plan, Query};
+
+/// Above this many states the graph starts afresh, which bounds its memory.
+const MAX_STATES: usize = 20_000;
+
+pub(crate) type Node = usize;
+
+pub(crate) struct Imagination {
+    pub model: Box<dyn Model>,
+    states: Vec<(Vec<f32>, Arc<[u32]>)>,
+    nodes: HashMap<Arc<[u32]>, Node>,
+    /// Where a skill leads, and its chance of success.
+    edges: HashMap<(Node, usize), (Node, f32)>,
+}
+
+/// The graph as seen from the present state, for one decision.
+pub(crate) struct Outlook<'a> {
+    graph: &'a mut Imagination,
+    pub query: Query<'a>,
+    pub root: Node,
+}
+
+impl Imagination {
+    pub fn new(model: Box<dyn Model>) -> Self {
+        Self { model, states: Vec::new(), nodes: HashMap::new(), edges: HashMap::new() }
+    }
+
+    pub fn outlook<'a>(&'a mut self, query: Query<'a>) -> Outlook<'a> {
+        if self.states.len() > MAX_STATES {
+            (self.states, self.nodes, self.edges) = Default::default();
+        }
+        let root = self.intern(self.model.canonical(query.state));
+        Outlook { graph: self, query, root }
+    }
+
+    fn intern(&mut self, state: Vec<f32>) -> Node {
+        let key: Arc<[u32]> = key(&state).into();
+        *self.nodes.entry(key.clone()).or_insert_with(|| {
+            self.states.push((state, key));
+            self.states.len() - 1
+        })
+    }
+}
+
+impl Outlook<'_> {
+    pub fn model(&self) -> &dyn Model {
+        self.graph.model.as_ref()
+    }
+
+    /// The number of goal axes out of range.
+    pub fn unmet(&self, node: Node) -> usize {
+        self.query.goal.unmet(&self.graph.states[node].0).count()
+    }
+
+    pub fn affords(&self, node: Node, skill: usize) -> bool {
+        self.graph.model.affords(&self.graph.states[node].0, skill)
+    }
+
+    /// Where `skill` leads and what it costs: one run, plus −ln of its chance, plus what memory
+    /// holds against it. `None` if it is not afforded or is ruled out.
+    pub fn step(&mut self, node: Node, skill: usize) -> Result<Option<(Node, f32)>> {
+        if !self.affords(node, skill) {
+            return Ok(None);
+        }
+        let graph = &mut *self.graph;
+        let Some(penalty) = self.query.memory.penalties(&graph.states[node].1)(skill) else {
+            return Ok(None);
+        };
+        if !graph.edges.contains_key(&(node, skill)) {
+            let prediction = graph.model.predict(&graph.states[node].0, skill)?;
+            let next = graph.intern(prediction.state);
+            graph.edges.insert((node, skill), (next, prediction.chance));
+        }
+        let (next, predicted) = graph.edges[&(node, skill)];
+        let observed =
+            graph.model.observed_chance(self.query.state, skill).filter(|_| node == self.root);
+        Ok(Some((next, 1.0 + penalty - observed.unwrap_or(predicted).max(0.01).ln())))
+    }
+
+    /// `None` if there are no skills.
+    pub fn plan(self, skills: Vec<usize>) -> Result<Option<Plan>> {
+        let Some(&first) = skills.first() else { return Ok(None) };
+        let prediction = self.graph.model.predict(&self.graph.states[self.root].0, first)?;
+        Ok(Some(Plan { skills, predicted: Some(prediction.expected) }))
+    }
+}

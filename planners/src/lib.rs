@@ -1,0 +1,25 @@
+//! Models and planners that chain skills over a state vector such as `Z`.
+//!
+//! This crate never sees a simulator, a pose or a fact: only values, and the names of their axes.
+
+mod executive;
+mod experience;
+mod imagination;
+mod memory;
+mod model;
+mod planner;
+mod policy;
+mod relational_model;
+mod relations;
+mod search;
+mod shooter;
+
+pub use executive::{Executive, Order, RunRecord, Verdict};
+pub use experience::{Experience, Walk, explore};
+pub use memory::Memory;
+pub use model::{Breadth, Model, Prediction};
+pub use planner::{Plan, Planner, Query};
+pub use policy::{Policy, PolicyLearner};
+pub use relational_model::RelationalModel;
+pub use search::Search;
+pub use shooter::Shooter;

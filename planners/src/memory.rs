@@ -1,0 +1,58 @@
+//! What has been tried in this episode. `Z` is only nearly Markov, so a skill can read "can" and
+//! still fail every time.
+
+use std::collections::{BTreeMap, HashMap};
+
+/// A skill that disappoints this often in a row is not tried again.
+pub(crate) const MAX_STRIKES: usize = 3;
+/// Running a skill from the same state more often than this is going round in circles.
+const MAX_TRIES: usize = 4;
+/// The cost, in skill runs, of each earlier try from the same state.
+const REPEAT_COST: f32 = 0.6;
+
+/// A state in a form that can be hashed.
+pub(crate) fn key(state: &[f32]) -> Vec<u32> {
+    state.iter().map(|value| value.to_bits()).collect()
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    /// The skills run from each canonical state.
+    tries: HashMap<Vec<u32>, Vec<usize>>,
+    /// Failures of each skill since it last succeeded.
+    failures: BTreeMap<usize, usize>,
+    /// Times that each skill read "cannot" when a plan counted on it, since it last ran.
+    absences: BTreeMap<usize, usize>,
+}
+
+impl Memory {
+    pub fn record(&mut self, state: &[f32], skill: usize, succeeded: bool) {
+        self.tries.entry(key(state)).or_default().push(skill);
+        self.absences.remove(&skill);
+        let failures = self.failures.entry(skill).or_default();
+        *failures = if succeeded { 0 } else { *failures + 1 };
+    }
+
+    pub(crate) fn record_absence(&mut self, skill: usize) {
+        *self.absences.entry(skill).or_default() += 1;
+    }
+
+    /// The skills that have failed too often to be tried again.
+    pub(crate) fn failing(&self) -> impl Iterator<Item = usize> {
+        self.failures
+            .iter()
+            .filter(|&(_, &failures)| failures >= MAX_STRIKES)
+            .map(|(&skill, _)| skill)
+    }
+
+    /// For each skill, its extra cost from a canonical `state`, or `None` if it is ruled out.
+    pub(crate) fn penalties(&self, state: &[u32]) -> impl Fn(usize) -> Option<f32> + use<'_> {
+        let tried = self.tries.get(state).map_or(&[][..], Vec::as_slice);
+        move |skill| {
+            let tries = tried.iter().filter(|&&other| other == skill).count();
+            let strikes =
+                self.failures.get(&skill).max(self.absences.get(&skill)).copied().unwrap_or(0);
+            (tries < MAX_TRIES && strikes < MAX_STRIKES).then_some(REPEAT_COST * tries as f32)
+        }
+    }
+}

@@ -1,0 +1,47 @@
+use anyhow::Result;
+use valuespace_vfs::Goal;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    /// The likeliest next state, in canonical form.
+    pub state: Vec<f32>,
+    /// The mean next state.
+    pub expected: Vec<f32>,
+    /// The chance that the skill succeeds.
+    pub chance: f32,
+}
+
+/// Which skills a planner considers. It tries the narrow set first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Breadth {
+    Narrow,
+    All,
+}
+
+/// What one skill does to a state vector. Only the first two methods are required.
+pub trait Model: Send {
+    fn skill_count(&self) -> usize;
+
+    fn predict(&mut self, state: &[f32], skill: usize) -> Result<Prediction>;
+
+    /// One representative for states that behave alike, which lets planners merge them.
+    fn canonical(&self, state: &[f32]) -> Vec<f32> {
+        state.to_vec()
+    }
+
+    /// Whether the skill is worth trying from this state.
+    fn affords(&self, _state: &[f32], _skill: usize) -> bool {
+        true
+    }
+
+    /// The chance of success that an observed state shows directly, if it shows one.
+    fn observed_chance(&self, _state: &[f32], _skill: usize) -> Option<f32> {
+        None
+    }
+
+    /// The skills to consider, in groups of the same kind. A shooter draws a group first, so that
+    /// a kind with many members does not crowd out the rest.
+    fn choices(&self, _goal: &Goal, _breadth: Breadth) -> Vec<Vec<usize>> {
+        vec![(0..self.skill_count()).collect()]
+    }
+}

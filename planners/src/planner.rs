@@ -1,0 +1,27 @@
+use anyhow::Result;
+use valuespace_gym::Rng;
+use valuespace_vfs::Goal;
+
+use crate::Memory;
+
+/// Everything that a planner is told.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub state: &'a [f32],
+    pub goal: &'a Goal,
+    pub memory: &'a Memory,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// Never empty. Only the first is run before planning again.
+    pub skills: Vec<usize>,
+    /// The state expected after the first skill, from planners that have a model.
+    pub predicted: Option<Vec<f32>>,
+}
+
+/// Chooses skills within one episode.
+pub trait Planner: Send {
+    /// The way ahead from a state in which the goal does not hold, or `None` if it sees none.
+    fn plan(&mut self, query: Query, rng: &mut Rng) -> Result<Option<Plan>>;
+}

@@ -1,0 +1,210 @@
+//! The model-free method: goal-conditioned Double DQN (van Hasselt et al., 2016) over `Z`, with a
+//! sparse goal reward and hindsight relabelling (Andrychowicz et al., 2017).
+//!
+//! Departures: it learns offline from random real runs, and one network scores one skill at a
+//! time from what `Z` and the goal say of that skill's arguments, so it serves any object count.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+use valuespace_gym::Rng;
+use valuespace_nn::loss::{argmax, binary_cross_entropy, sigmoid};
+use valuespace_nn::{Learner, Mlp};
+use valuespace_vfs::{Axes, Family, Reading, Scale};
+
+use crate::experience::{Transition, afforded};
+use crate::memory::key;
+use crate::relations::{Summary, one_hot};
+use crate::{Experience, Plan, Planner, Query};
+
+/// The discount per skill run.
+const GAMMA: f32 = 0.85;
+const HIDDEN: [usize; 2] = [128, 128];
+const BATCH: usize = 128;
+const TARGET_INTERVAL: usize = 100;
+/// The share of goals taken from later in the same walk. The rest come from other walks.
+const HINDSIGHT_SHARE: f64 = 0.5;
+/// A best value below this, about 28 runs from the goal, means that it sees no way.
+const HOPELESS: f32 = 0.01;
+
+pub struct Policy {
+    net: Arc<Mlp>,
+    axes: Axes,
+    scale: Scale,
+}
+
+impl Policy {
+    pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale) -> Result<Self> {
+        net.ensure_shape(row_width(axes.families()), 1)
+            .context("the policy was made for other skills")?;
+        Ok(Self { net, axes, scale })
+    }
+}
+
+impl Planner for Policy {
+    fn plan(&mut self, query: Query, _rng: &mut Rng) -> Result<Option<Plan>> {
+        ensure!(
+            query.goal.is_all_done(),
+            "the policy only takes goals of the form \"these skills are done\""
+        );
+        let state = self.scale.snap(query.state);
+        let penalty = query.memory.penalties(&key(&state));
+        let options: Vec<(usize, f32)> =
+            afforded(&state).filter_map(|skill| Some((skill, penalty(skill)?))).collect();
+        let mut rows = Vec::new();
+        write_rows(
+            &self.axes,
+            &state,
+            &query.goal.axes().collect::<Vec<_>>(),
+            options.iter().map(|&(skill, _)| skill),
+            &mut rows,
+        );
+        let values: Vec<f32> = self
+            .net
+            .predict(&rows)?
+            .into_iter()
+            .zip(&options)
+            .map(|(logit, (_, penalty))| sigmoid(logit) * GAMMA.powf(*penalty))
+            .collect();
+        let best = argmax(&values);
+        Ok(values
+            .get(best)
+            .filter(|&&value| value >= HOPELESS)
+            .map(|_| Plan { skills: vec![options[best].0], predicted: None }))
+    }
+}
+
+/// The policy's network while it learns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PolicyLearner {
+    online: Learner,
+    target: Mlp,
+    updates: usize,
+}
+
+impl PolicyLearner {
+    pub fn new(families: &[Family], rng: &mut Rng) -> Self {
+        let net = Mlp::new(row_width(families), &HIDDEN, 1, rng);
+        Self { target: net.clone(), online: Learner::new(net), updates: 0 }
+    }
+
+    pub fn net(&self) -> &Mlp {
+        &self.online.net
+    }
+
+    /// Makes `updates` updates and returns their mean loss.
+    pub fn fit(
+        &mut self,
+        experience: &Experience,
+        updates: usize,
+        rate: f32,
+        rng: &mut Rng,
+    ) -> Result<f32> {
+        let mut total = 0.0;
+        for _ in 0..updates {
+            if self.updates.is_multiple_of(TARGET_INTERVAL) {
+                self.target.clone_from(&self.online.net);
+            }
+            self.updates += 1;
+            total += self.update(experience, rate, rng)?;
+        }
+        Ok(total / updates as f32)
+    }
+
+    fn update(&mut self, experience: &Experience, rate: f32, rng: &mut Rng) -> Result<f32> {
+        let width = self.target.inputs();
+        let (mut rows, mut next_rows, mut rewards, mut options) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..BATCH {
+            let run = experience.sample(rng);
+            let (goal, next) = (relabelled_goal(&run, rng), &run.after[0]);
+            let (reached, first) = (holds(&goal, next), next_rows.len() / width);
+            write_rows(run.axes, run.before, &goal, [run.skill].into_iter(), &mut rows);
+            write_rows(run.axes, next, &goal, afforded(next).filter(|_| !reached), &mut next_rows);
+            rewards.push(f32::from(reached));
+            options.push(first..next_rows.len() / width);
+        }
+        // The online network picks each next skill, and the target network values it.
+        let next_logits = self.online.net.predict(&next_rows)?;
+        let ongoing: Vec<usize> =
+            (0..BATCH).filter(|&sample| !options[sample].is_empty()).collect();
+        let best_row = |&sample: &usize| {
+            &next_rows
+                [(options[sample].start + argmax(&next_logits[options[sample].clone()])) * width..]
+                [..width]
+        };
+        let best_rows = ongoing.iter().map(best_row).collect::<Vec<_>>().concat();
+        let mut targets = rewards;
+        for (&sample, logit) in ongoing.iter().zip(self.target.predict(&best_rows)?) {
+            targets[sample] += GAMMA * sigmoid(logit);
+        }
+        self.online
+            .update(rows, rate, |logits| binary_cross_entropy(logits, targets, vec![1.0; BATCH]))
+    }
+}
+
+fn holds(goal: &[usize], state: &[f32]) -> bool {
+    goal.iter().all(|&axis| state[axis] == Reading::Done.value())
+}
+
+/// Some of the outcomes that held together in a real state, chosen family by family.
+fn relabelled_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
+    let mut goal = Vec::new();
+    // A few draws find a goal that is not yet met, unless nothing ever changes.
+    for _ in 0..8 {
+        let states = if rng.random_bool(HINDSIGHT_SHARE) {
+            run.after
+        } else {
+            &run.peers[rng.random_range(0..run.peers.len())].states
+        };
+        let state = &states[rng.random_range(0..states.len())];
+        let shares: Vec<f64> = run
+            .axes
+            .families()
+            .iter()
+            .map(|_| [0.0, 0.5, 1.0, 1.0][rng.random_range(0..4)])
+            .collect();
+        goal = (0..state.len())
+            .filter(|&axis| holds(&[axis], state) && rng.random_bool(shares[run.axes[axis].family]))
+            .collect();
+        if !holds(&goal, run.before) {
+            break;
+        }
+    }
+    goal
+}
+
+fn row_width(families: &[Family]) -> usize {
+    let (object, pair) = Summary::widths(families);
+    2 * families.len() + 3 * (families.len() + 2 * object + pair)
+}
+
+/// One row of inputs for each of `skills`.
+fn write_rows(
+    axes: &Axes,
+    state: &[f32],
+    goal: &[usize],
+    skills: impl Iterator<Item = usize>,
+    rows: &mut Vec<f32>,
+) {
+    let families = axes.families().len();
+    let (mut wanted, mut unmet, mut unmet_counts) =
+        (vec![0.0; state.len()], vec![0.0; state.len()], vec![0.0; families]);
+    for &axis in goal {
+        (wanted[axis], unmet[axis]) = (1.0, f32::from(!holds(&[axis], state)));
+        unmet_counts[axes[axis].family] += unmet[axis];
+    }
+    // Counts level off, so that more objects than were trained with look like "many".
+    unmet_counts.iter_mut().for_each(|count| *count = count.min(4.0) / 2.0);
+    let summaries = [state, &wanted, &unmet].map(|entries| Summary::new(axes, entries));
+    for skill in skills {
+        rows.extend(one_hot(axes[skill].family, families));
+        rows.extend_from_slice(&unmet_counts);
+        for summary in &summaries {
+            rows.extend_from_slice(&summary.overall);
+            summary.arguments(&axes[skill].arguments, rows);
+        }
+    }
+}

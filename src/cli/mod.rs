@@ -1,0 +1,66 @@
+//! The command line. Results go to standard output, and progress and errors to standard error.
+
+mod narration;
+mod options;
+mod run;
+mod signals;
+mod skills;
+mod trace;
+mod train;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(name = "valuespace", version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Solve a task by chaining skills, and score the result
+    Run(run::Run),
+    /// Train a whole agent from nothing
+    Train(train::Train),
+    /// Measure each skill's success and the calibration of its value
+    Skills(skills::Skills),
+}
+
+/// Runs a command line, whose first word is the program's name, and returns its exit code.
+pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let command = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli.command,
+        Err(error) => {
+            error.print().ok();
+            return error.exit_code() as u8;
+        }
+    };
+    let out = &mut io::stdout();
+    let result = match command {
+        Command::Run(run) => run.execute(out),
+        Command::Train(train) => train.execute(out),
+        Command::Skills(skills) => skills.execute(out),
+    };
+    let Err(error) = result else { return 0 };
+    if error.is::<train::Interrupted>() {
+        note(&error);
+        return 130;
+    }
+    // A reader such as `head` has seen enough.
+    if error
+        .downcast_ref::<io::Error>()
+        .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    {
+        note(format_args!("error: {error:#}"));
+    }
+    1
+}
+
+/// Tells the user something. Unlike `eprintln!`, it survives a closed terminal.
+fn note(message: impl std::fmt::Display) {
+    writeln!(io::stderr(), "{message}").ok();
+}

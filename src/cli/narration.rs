@@ -1,0 +1,116 @@
+//! One episode told as text: each chosen skill, with the values that it was chosen from.
+
+use valuespace_agent::{Episode, Event, Score};
+use valuespace_env::Fact;
+use valuespace_planners::{RunRecord, Verdict};
+use valuespace_vfs::{Reading, Scale, Stop};
+
+const BAR_WIDTH: usize = 20;
+/// With more axes than two blocks have, only those in the goal or in the plan are shown.
+const MAX_FULL_AXES: usize = 12;
+
+pub struct Narrator {
+    pub text: String,
+    scale: Scale,
+    runs: usize,
+    /// Disturbances during the present run, which is told once it ends.
+    pending: String,
+}
+
+impl Narrator {
+    pub fn new(episode: &Episode, scale: Scale) -> Self {
+        let text = format!("goal: {}\n", fact_list(&episode.env().problem().goal, episode));
+        Self { text, scale, runs: 0, pending: String::new() }
+    }
+
+    pub fn tell(&mut self, event: &Event, episode: &Episode) {
+        match event {
+            Event::Stepped => {}
+            Event::Disturbed(disturbance) => {
+                self.pending +=
+                    &format!("   ! {}\n", disturbance.describe(episode.axes().objects()))
+            }
+            Event::Ran(record) => self.tell_run(record, episode),
+            Event::Ended(score) => {
+                self.text += &format!("{}\n{}\n", self.pending, ending(score, episode))
+            }
+        }
+    }
+
+    fn tell_run(&mut self, record: &RunRecord, episode: &Episode) {
+        let (names, plan) = (episode.axes().names(), &record.plan.skills);
+        self.runs += 1;
+        self.text += &format!("\n{}. {}", self.runs, names[record.skill()]);
+        if plan.len() > 1 {
+            self.text += &format!(
+                "   (then {})",
+                plan[1..].iter().map(|&skill| names[skill].as_str()).collect::<Vec<_>>().join(", ")
+            );
+        }
+        self.text += "\n";
+        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        for (axis, (name, &value)) in names.iter().zip(&record.before).enumerate() {
+            let is_goal = episode.goal().axes().any(|wanted| wanted == axis);
+            if names.len() <= MAX_FULL_AXES || is_goal || plan.contains(&axis) {
+                let pointer = if axis == record.skill() { '>' } else { ' ' };
+                let line = format!(
+                    "   {pointer} {name:width$} {} {value:.2} {:6} {}",
+                    bar(value),
+                    self.reading(value),
+                    if is_goal { "goal" } else { "" }
+                );
+                self.text += &format!("{}\n", line.trim_end());
+            }
+        }
+        let how = match record.stop {
+            Some(Stop::Collapsed) => "stopped, as its value collapsed,",
+            Some(Stop::TimedOut) => "ran out of time",
+            Some(Stop::Finished) | None => "finished",
+        };
+        self.text += &std::mem::take(&mut self.pending);
+        self.text += &format!(
+            "   {how} after {} steps; its value is now {:.2}\n",
+            record.steps,
+            record.after[record.skill()]
+        );
+    }
+
+    fn reading(&self, value: f32) -> &'static str {
+        match self.scale.read(value) {
+            Reading::Cannot => "cannot",
+            Reading::Can => "can",
+            Reading::Done => "done",
+        }
+    }
+}
+
+fn bar(value: f32) -> String {
+    let filled = (value * BAR_WIDTH as f32).round() as usize;
+    "█".repeat(filled) + &"·".repeat(BAR_WIDTH - filled)
+}
+
+fn fact_list(facts: &[Fact], episode: &Episode) -> String {
+    facts
+        .iter()
+        .map(|fact| fact.named(episode.axes().objects()).to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// The score, and what the agent itself made of the episode.
+pub fn ending(score: &Score, episode: &Episode) -> String {
+    let claim = match &score.verdict {
+        Some(Verdict::Done) => "The values say that the goal holds.".into(),
+        Some(Verdict::NoPlan(reason)) => format!("The agent stopped: {reason}."),
+        None => "The budget of skill runs is used up.".into(),
+    };
+    let truth = if score.succeeded() {
+        "Success".into()
+    } else {
+        format!("Failure (still false: {})", fact_list(&score.unmet, episode))
+    };
+    format!(
+        "{claim} {truth} after {} skills; the fewest possible is {}.",
+        score.skills, score.fewest_skills
+    )
+}

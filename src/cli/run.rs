@@ -1,0 +1,229 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde::Serialize;
+use valuespace_agent::{Agent, Episode, Event, PlannerKind, Score, Settings, ValueKind};
+use valuespace_env::{Scenario, Task};
+use valuespace_gym::parallel_map;
+
+use super::narration;
+use super::options::{AgentChoice, Threads, one_of, progress_bar, read_scenario};
+use super::trace::{self, TraceFile};
+
+/// Episodes run in batches of this many per thread, so that traces do not pile up in memory.
+const BATCH: usize = 128;
+
+#[derive(Args)]
+pub struct Run {
+    /// A built-in task
+    #[arg(long, value_name = "NAME", default_value = "stow", ignore_case = true, value_parser = one_of(Task::ALL, Task::name))]
+    task: Task,
+    /// A TOML file with blocks, a start and a goal, instead of a task
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "blocks"])]
+    scenario: Option<PathBuf>,
+    /// Another goal, such as "on(red, blue), drawer_open"
+    #[arg(long, value_name = "FACTS")]
+    goal: Option<String>,
+    /// The number of blocks, up to 10 [default: depends on the task]
+    #[arg(long, value_name = "N")]
+    blocks: Option<usize>,
+    /// The number of random other objects, up to 16 [default: 0, or the scenario's]
+    #[arg(long, value_name = "N")]
+    distractors: Option<usize>,
+    /// Have someone interfere once or twice an episode
+    #[arg(long)]
+    disturb: bool,
+    /// What chooses the next skill
+    #[arg(long, default_value = "mpc", ignore_case = true, value_parser = one_of(PlannerKind::ALL, PlannerKind::name))]
+    planner: PlannerKind,
+    /// Outcome values, or the RL critics themselves
+    #[arg(long, default_value = "outcome", ignore_case = true, value_parser = one_of(ValueKind::ALL, ValueKind::name))]
+    values: ValueKind,
+    #[command(flatten)]
+    agent: AgentChoice,
+    /// One episode is shown skill by skill; more are summed up
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    episodes: u64,
+    /// Decides the scenes, the disturbances and the planner's draws
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    threads: Threads,
+    /// Print the summary alone, as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write every skill run to this file, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+/// What is kept of one episode.
+struct Played {
+    score: Score,
+    decision_ms: Vec<f64>,
+    text: String,
+    trace: String,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    format_version: u32,
+    episodes: usize,
+    successes: usize,
+    /// These two are over the successful episodes, and `None` without any.
+    mean_skills: Option<f64>,
+    mean_optimal_skills: Option<f64>,
+    /// The median.
+    decision_ms: Option<f64>,
+    planner: PlannerKind,
+    values: ValueKind,
+    seed: u64,
+}
+
+impl Run {
+    pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
+        let (scenario, agent, threads) =
+            (self.scenario()?, self.agent.load()?, self.threads.count());
+        // A goal with no plan is refused before an earlier trace is overwritten.
+        Episode::new(&agent, &scenario, self.settings(), 0)?;
+        let mut trace = self.trace.as_deref().map(TraceFile::create).transpose()?;
+        let bar = progress_bar("episodes", self.episodes);
+        let (mut scores, mut decision_ms) = (Vec::new(), Vec::new());
+        for first in (0..self.episodes).step_by(BATCH * threads) {
+            let batch = (first..self.episodes).take(BATCH * threads);
+            for played in parallel_map(threads, batch, |index| {
+                self.play(&agent, &scenario, index).inspect(|_| bar.inc(1))
+            })? {
+                if !self.json && !played.text.is_empty() {
+                    bar.suspend(|| out.write_all(played.text.as_bytes()))?;
+                }
+                trace.iter_mut().try_for_each(|trace| trace.write(&played.trace))?;
+                scores.push(played.score);
+                decision_ms.extend(played.decision_ms);
+            }
+        }
+        bar.finish_and_clear();
+        trace.map(TraceFile::finish).transpose()?;
+        let summary = self.summary(&scores, decision_ms);
+        if self.json {
+            writeln!(out, "{}", serde_json::to_string(&summary)?)?;
+        } else if self.episodes > 1 {
+            summary.print(out)?;
+        }
+        Ok(())
+    }
+
+    fn scenario(&self) -> Result<Scenario> {
+        let mut scenario = match &self.scenario {
+            Some(path) => read_scenario(path)?,
+            None => Scenario::of_task(self.task, self.blocks).context("--blocks")?,
+        };
+        if let Some(distractors) = self.distractors {
+            scenario = scenario.with_distractors(distractors).context("--distractors")?;
+        }
+        if let Some(goal) = &self.goal {
+            scenario = scenario.with_goal(goal).context("--goal")?;
+        }
+        Ok(scenario)
+    }
+
+    fn settings(&self) -> Settings {
+        Settings {
+            planner: self.planner,
+            values: self.values,
+            disturb: self.disturb,
+            seed: self.seed,
+        }
+    }
+
+    fn play(&self, agent: &Agent, scenario: &Scenario, index: u64) -> Result<Played> {
+        let mut episode = Episode::new(agent, scenario, self.settings(), index)?;
+        let mut narrator =
+            (self.episodes == 1).then(|| narration::Narrator::new(&episode, self.values.scale()));
+        let (mut decision_ms, mut trace) = (Vec::new(), String::new());
+        loop {
+            let event = episode.advance()?;
+            narrator.iter_mut().for_each(|narrator| narrator.tell(&event, &episode));
+            match event {
+                Event::Ran(record) => {
+                    if self.trace.is_some() {
+                        trace += &trace::line(index, decision_ms.len(), &record, &episode)?;
+                    }
+                    decision_ms.push(record.decision_time.as_secs_f64() * 1e3);
+                }
+                Event::Ended(score) => {
+                    let text = match narrator {
+                        Some(narrator) => narrator.text,
+                        None if score.succeeded() => String::new(),
+                        None => {
+                            format!("episode {index}: {}\n", narration::ending(&score, &episode))
+                        }
+                    };
+                    return Ok(Played { score, decision_ms, text, trace });
+                }
+                Event::Stepped | Event::Disturbed(_) => {}
+            }
+        }
+    }
+
+    fn summary(&self, scores: &[Score], mut decision_ms: Vec<f64>) -> Summary {
+        let successes: Vec<&Score> = scores.iter().filter(|score| score.succeeded()).collect();
+        let mean = |count: fn(&&Score) -> usize| {
+            (!successes.is_empty())
+                .then(|| successes.iter().map(count).sum::<usize>() as f64 / successes.len() as f64)
+        };
+        decision_ms.sort_by(f64::total_cmp);
+        Summary {
+            format_version: 1,
+            episodes: scores.len(),
+            successes: successes.len(),
+            mean_skills: mean(|score| score.skills),
+            mean_optimal_skills: mean(|score| score.fewest_skills),
+            decision_ms: decision_ms.get(decision_ms.len() / 2).copied(),
+            planner: self.planner,
+            values: self.values,
+            seed: self.seed,
+        }
+    }
+}
+
+impl Summary {
+    fn print(&self, out: &mut dyn Write) -> Result<()> {
+        let Self { episodes, successes, .. } = *self;
+        let [low, high] =
+            wilson_interval(successes as f64, episodes as f64).map(|share| 100.0 * share);
+        writeln!(
+            out,
+            "succeeded  {successes} of {episodes} episodes ({:.1}%; 95% interval {low:.1} to {high:.1})",
+            100.0 * successes as f64 / episodes as f64
+        )?;
+        if let (Some(used), Some(fewest)) = (self.mean_skills, self.mean_optimal_skills) {
+            writeln!(out, "skills     {used:.2} per success; the fewest possible is {fewest:.2}")?;
+        }
+        if let Some(median) = self.decision_ms {
+            writeln!(out, "decision   {median:.2} ms (median)")?;
+        }
+        Ok(())
+    }
+}
+
+/// Wilson's 95% interval for a share, which stays sensible next to 0 and 1.
+fn wilson_interval(successes: f64, trials: f64) -> [f64; 2] {
+    const Z: f64 = 1.96;
+    let spread = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
+    [-spread, spread]
+        .map(|side| ((successes + Z * Z / 2.0 + side) / (trials + Z * Z)).clamp(0.0, 1.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_interval_matches_a_textbook_case() {
+        let [low, high] = wilson_interval(8.0, 10.0);
+        assert!((low - 0.490).abs() < 1e-3 && (high - 0.943).abs() < 1e-3, "{low} {high}");
+    }
+}

@@ -1,0 +1,95 @@
+//! `--trace`: one JSON line per skill run. It holds no timings, so a seed gives the same bytes.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use valuespace_agent::Episode;
+use valuespace_planners::RunRecord;
+use valuespace_vfs::Stop;
+
+#[derive(Serialize)]
+struct Line<'a> {
+    format_version: u32,
+    episode: u64,
+    run: usize,
+    skill: &'a str,
+    plan: Vec<&'a str>,
+    stop: Option<Stop>,
+    steps: usize,
+    axes: &'a [String],
+    before: &'a [f32],
+    predicted: Option<&'a [f32]>,
+    after: &'a [f32],
+    drawer_travel: f32,
+    hand: [f32; 3],
+    objects: Vec<Pose>,
+}
+
+#[derive(Serialize)]
+struct Pose {
+    name: String,
+    position: [f32; 3],
+    rotation: [f32; 4],
+}
+
+/// The line for a run that has just ended.
+pub fn line(
+    episode_index: u64,
+    run: usize,
+    record: &RunRecord,
+    episode: &Episode,
+) -> Result<String> {
+    let (scene, blocks, axes) = (episode.scene(), episode.axes().objects(), episode.axes().names());
+    let name = |index: usize| {
+        blocks.get(index).cloned().unwrap_or_else(|| format!("distractor {}", index - blocks.len()))
+    };
+    let poses = scene.objects.iter().enumerate().map(|(index, object)| Pose {
+        name: name(index),
+        position: object.position.to_array(),
+        rotation: object.rotation.to_array(),
+    });
+    let line = Line {
+        format_version: 1,
+        episode: episode_index,
+        run,
+        skill: &axes[record.skill()],
+        plan: record.plan.skills.iter().map(|&skill| axes[skill].as_str()).collect(),
+        stop: record.stop,
+        steps: record.steps,
+        axes: &axes,
+        before: &record.before,
+        predicted: record.plan.predicted.as_deref(),
+        after: &record.after,
+        drawer_travel: scene.drawer.travel,
+        hand: scene.hand.position.to_array(),
+        objects: poses.collect(),
+    };
+    Ok(serde_json::to_string(&line)? + "\n")
+}
+
+pub struct TraceFile {
+    path: PathBuf,
+    writer: BufWriter<File>,
+}
+
+impl TraceFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        let file = File::create(path).with_context(|| Self::failure(path))?;
+        Ok(Self { path: path.into(), writer: BufWriter::new(file) })
+    }
+
+    fn failure(path: &Path) -> String {
+        format!("cannot write the trace {}", path.display())
+    }
+
+    pub fn write(&mut self, lines: &str) -> Result<()> {
+        self.writer.write_all(lines.as_bytes()).with_context(|| Self::failure(&self.path))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.writer.flush().with_context(|| Self::failure(&self.path))
+    }
+}

@@ -1,0 +1,133 @@
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::{json, output, repository};
+
+fn trace(flags: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    output(folder.path(), &format!("run {flags} --trace trace.jsonl"));
+    std::fs::read_to_string(folder.path().join("trace.jsonl")).unwrap()
+}
+
+#[test]
+fn the_default_run_stows_the_blue_block_and_shows_its_values() {
+    let text = output(repository(), "run");
+    let chosen: Vec<_> =
+        text.lines().filter_map(|line| line.strip_prefix("   > ")?.split(' ').next()).collect();
+    assert_eq!(chosen, ["open_drawer", "pick(blue)", "place_in_drawer(blue)", "close_drawer"]);
+    assert!(
+        text.contains("██████████··········") && text.contains("Success after 4 skills"),
+        "{text}"
+    );
+}
+
+#[test]
+fn the_embedded_agent_solves_every_task() {
+    for flags in [
+        "--task stow",
+        "--task retrieve --planner policy",
+        "--task swap --planner search",
+        "--task stow --values critic",
+        "--task tidy",
+        "--task tidy --blocks 6 --planner search",
+        "--task tower --planner search",
+        "--task rearrange --blocks 6",
+        "--task random --planner search",
+        "--goal 'holding(red), drawer_open' --distractors 8",
+        "--scenario scenarios/unstack.toml",
+        "--scenario scenarios/desk.toml",
+    ] {
+        let summary = json(&format!("run {flags} --episodes 20 --seed 1"));
+        let number = |key: &str| summary[key].as_f64().unwrap();
+        assert!(number("episodes") == 20.0 && number("successes") >= 17.0, "{flags}: {summary}");
+        assert!(
+            number("mean_skills") <= 1.25 * number("mean_optimal_skills")
+                && number("decision_ms") > 0.0,
+            "{flags}: {summary}"
+        );
+    }
+}
+
+#[test]
+fn a_blocked_drawer_ends_with_a_reason_and_not_with_the_budget() {
+    for planner in ["mpc", "search", "policy"] {
+        let text = output(
+            repository(),
+            &format!("run --scenario scenarios/blocked-drawer.toml --planner {planner}"),
+        );
+        let ending = text.lines().last().unwrap();
+        assert!(
+            ending.contains("no plan reaches in_drawer(blue)")
+                && ending.contains("open_drawer")
+                && ending.contains("Failure"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_trace_is_the_same_on_any_number_of_threads() {
+    let [one, two, seven] = [1, 2, 7].map(|threads| {
+        trace(&format!(
+            "--task swap --disturb --episodes 9 --seed {} --threads {threads}",
+            u64::MAX
+        ))
+    });
+    assert!(one == two && two == seven);
+    let line: Value = serde_json::from_str(one.lines().next().unwrap()).unwrap();
+    assert_eq!(
+        (&line["episode"], &line["skill"], &line["objects"][1]["name"]),
+        (&0.into(), &"open_drawer".into(), &"red".into())
+    );
+    for key in ["axes", "before", "predicted", "after"] {
+        assert_eq!(line[key].as_array().unwrap().len(), 12, "{key}");
+    }
+}
+
+#[test]
+fn every_option_changes_the_trace() {
+    let flags = [
+        "",
+        "--task swap",
+        "--goal drawer_open",
+        "--blocks 3",
+        "--distractors 1",
+        "--disturb",
+        "--planner policy",
+        "--values critic",
+        "--episodes 2",
+        "--seed 1",
+    ];
+    assert_eq!(BTreeSet::from(flags.map(trace)).len(), flags.len());
+    let [mpc, search] = ["mpc", "search"]
+        .map(|planner| trace(&format!("--task tidy --episodes 3 --planner {planner}")));
+    assert_ne!(mpc, search);
+}
+
+#[test]
+fn skills_reports_every_skill_in_order() {
+    let table = json("skills --chains 40");
+    let skills = table["skills"].as_array().unwrap();
+    let names: Vec<_> = skills.iter().map(|skill| skill["name"].as_str().unwrap()).collect();
+    assert_eq!(
+        names,
+        [
+            "open_drawer",
+            "close_drawer",
+            "pick",
+            "place_in_drawer",
+            "place_on_counter",
+            "stack",
+            "move_near"
+        ]
+    );
+    for skill in skills {
+        assert!(
+            skill["success"].as_f64().unwrap() > 0.9
+                && skill["calibration_error"].as_f64().unwrap() < 0.1,
+            "{skill}"
+        );
+    }
+    assert_ne!(json("skills --chains 10"), json("skills --chains 10 --seed 1"));
+}

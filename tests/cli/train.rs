@@ -1,0 +1,103 @@
+use std::fs;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use crate::{assert_refused, command, output, repository};
+
+/// Every stage, briefly.
+const BRIEF: &str = "train --effort 0.004 --seed 5";
+
+/// Starts training, and waits until it has taken the run's folder and saved a checkpoint.
+fn start(folder: &Path, flags: &str) -> Child {
+    let mut child = command(folder, &format!("{BRIEF} --out stopped {flags}"))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !["checkpoint.bin", "train.lock"]
+        .iter()
+        .all(|name| folder.join("stopped").join(name).exists())
+    {
+        assert_eq!(child.try_wait().unwrap(), None, "training ended early");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child
+}
+
+/// Sends a signal and returns the exit code.
+fn stop(folder: &Path, mut child: Child, signal: &str) -> Option<i32> {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let code = child.wait().unwrap().code();
+    // So that the next start can be seen.
+    fs::remove_file(folder.join("stopped/train.lock")).unwrap();
+    code
+}
+
+#[test]
+fn a_run_stopped_after_every_stage_on_other_threads_equals_one_whole_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    output(folder, &format!("{BRIEF} --out whole --threads 1"));
+
+    let first = start(folder, "--threads 2");
+    assert_refused(folder, "train --out stopped --resume", "another training run");
+    assert_eq!(stop(folder, first, "KILL"), None);
+    assert_refused(folder, "train --out stopped", "add --resume");
+    assert_refused(folder, "train --out stopped --resume --seed 6", "other settings");
+    fs::remove_file(folder.join("stopped/train.lock")).unwrap();
+    // What a kill in the middle of a save leaves.
+    fs::write(folder.join("stopped/checkpoint.draft"), "half").unwrap();
+    for signal in ["INT", "TERM"].repeat(3) {
+        let before = fs::read(folder.join("stopped/checkpoint.bin")).unwrap();
+        assert_eq!(stop(folder, start(folder, "--resume --threads 7"), signal), Some(130));
+        assert!(
+            fs::read(folder.join("stopped/checkpoint.bin")).unwrap() != before,
+            "{signal} saved nothing"
+        );
+    }
+    output(folder, "train --out stopped --resume --threads 2");
+
+    let names = ["curves.csv", "curves.svg", "manifest.json", "weights.safetensors"];
+    for name in names {
+        assert!(
+            fs::read(folder.join("whole").join(name)).unwrap()
+                == fs::read(folder.join("stopped").join(name)).unwrap(),
+            "{name} differs"
+        );
+    }
+    assert_eq!(fs::read_dir(folder.join("stopped")).unwrap().count(), names.len());
+    assert_refused(folder, "train --out whole", "already holds an agent");
+    assert_ne!(output(folder, "run --agent whole"), output(folder, "run"));
+}
+
+#[test]
+fn a_scenario_changes_what_is_learned() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(repository().join("scenarios/desk.toml"), folder.path().join("desk.toml")).unwrap();
+    let [plain, desk] = [("plain", ""), ("desk", "--scenario desk.toml")].map(|(out, flags)| {
+        output(folder.path(), &format!("{BRIEF} --out {out} {flags}"));
+        fs::read(folder.path().join(out).join("weights.safetensors")).unwrap()
+    });
+    assert!(plain != desk);
+    assert!(
+        fs::read_to_string(folder.path().join("desk/manifest.json")).unwrap().contains("desk.toml")
+    );
+}
+
+#[test]
+fn a_damaged_checkpoint_is_refused_and_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    stop(folder.path(), start(folder.path(), ""), "KILL");
+    let checkpoint = folder.path().join("stopped/checkpoint.bin");
+    let half = fs::read(&checkpoint).unwrap()[..10_000].to_vec();
+    fs::write(&checkpoint, &half).unwrap();
+    assert_refused(folder.path(), "train --out stopped --resume", "checkpoint is damaged");
+    assert_eq!(fs::read(checkpoint).unwrap(), half);
+}

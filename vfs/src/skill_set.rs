@@ -1,0 +1,95 @@
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use valuespace_gym::Action;
+
+use crate::{Axes, StopRule};
+
+/// What a value says about its skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reading {
+    Cannot,
+    Can,
+    Done,
+}
+
+impl Reading {
+    /// 0, 0.5 or 1.
+    pub fn value(self) -> f32 {
+        self as u8 as f32 / 2.0
+    }
+}
+
+/// The least values that read "can" and "done".
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scale {
+    pub can: f32,
+    pub done: f32,
+}
+
+impl Scale {
+    /// For values that are 1 where the outcome holds, else half the chance that a run succeeds.
+    pub const OUTCOME: Self = Self { can: 0.2, done: 0.75 };
+
+    pub fn read(self, value: f32) -> Reading {
+        if value >= self.done {
+            Reading::Done
+        } else if value >= self.can {
+            Reading::Can
+        } else {
+            Reading::Cannot
+        }
+    }
+
+    /// `values` with each moved to the value of its reading. States that snap alike are the same
+    /// to a planner.
+    pub fn snap(self, values: &[f32]) -> Vec<f32> {
+        values.iter().map(|&value| self.read(value).value()).collect()
+    }
+}
+
+/// Skills and their values. A skill is named by its index in [`axes`](Self::axes).
+///
+/// A set serves one episode at a time, and may remember what it has seen in it.
+pub trait SkillSet: Send {
+    fn axes(&self) -> &Axes;
+
+    fn scale(&self) -> Scale;
+
+    fn stop_rule(&self, skill: usize) -> StopRule;
+
+    /// The action that keeps the robot still while a run settles.
+    fn rest(&self) -> Action;
+
+    fn act(&mut self, skill: usize, observation: &[f32]) -> Result<Action>;
+
+    /// From 0 to 1.
+    fn value(&mut self, skill: usize, observation: &[f32]) -> Result<f32>;
+
+    /// `Z`: every skill's value.
+    fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
+        (0..self.axes().len()).map(|skill| self.value(skill, observation)).collect()
+    }
+
+    /// Forgets the last episode.
+    fn reset(&mut self) {}
+}
+
+/// `Z`, or an error that names the skill whose value makes no sense.
+pub fn checked_values(skills: &mut dyn SkillSet, observation: &[f32]) -> Result<Vec<f32>> {
+    let values = skills.values(observation)?;
+    let axes = skills.axes();
+    ensure!(
+        values.len() == axes.len(),
+        "expected {} values, one per skill, got {}",
+        axes.len(),
+        values.len()
+    );
+    for (skill, value) in values.iter().enumerate() {
+        ensure!(
+            (0.0..=1.0).contains(value),
+            "the value of `{}` is {value}, outside [0, 1]",
+            axes.name(skill)
+        );
+    }
+    Ok(values)
+}
