@@ -31,7 +31,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::DrawerOpen,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 650_000,
+        training_steps: 750_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Handle, Sense::AroundHand],
         head_start: head_starts::at_handle,
@@ -42,7 +42,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::DrawerClosed,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 650_000,
+        training_steps: 750_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Handle, Sense::AroundHand],
         head_start: head_starts::at_handle,
@@ -53,7 +53,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::Holding,
         max_steps: 70,
         follow_through: 0,
-        training_steps: 4_000_000,
+        training_steps: 5_000_000,
         frame: Frame::Hand,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::GraspRoom, Sense::AroundHand],
         head_start: head_starts::at_grasp,
@@ -94,7 +94,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::On,
         max_steps: 70,
         follow_through: 3,
-        training_steps: 1_600_000,
+        training_steps: 2_400_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Subject, Sense::Partner, Sense::AroundSubject],
         head_start: head_starts::over_partner,
@@ -107,7 +107,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::Near,
         max_steps: 100,
         follow_through: 3,
-        training_steps: 3_200_000,
+        training_steps: 5_800_000,
         frame: Frame::Line,
         senses: &[
             Sense::Hand,
@@ -118,7 +118,9 @@ pub static SKILLS: [SkillDef; 7] = [
             Sense::AroundHand,
         ],
         head_start: head_starts::behind_block,
-        is_neat: |_, _| true,
+        is_neat: |scene, blocks| {
+            scene.objects[blocks[0]].distance_to(&scene.objects[blocks[1]]) < 0.066
+        },
     },
 ];
 

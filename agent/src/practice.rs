@@ -19,6 +19,11 @@ use crate::starts::Starts;
 const HEAD_START_TRIES: usize = 8;
 /// Metres from the hand down to what it has left: about 1 cm under the fingertips.
 const HAND_CLEARANCE: f32 = 0.022;
+/// Metres by which other things may move before an episode is lost: the drawer, a block up or
+/// down, and a block sideways under a push. The last teaches steering rather than ploughing.
+const NUDGED: f32 = 0.005;
+const TOPPLED: f32 = 0.015;
+const SHOVED: f32 = 0.04;
 
 pub(crate) struct Practice {
     skill: &'static SkillDef,
@@ -75,33 +80,36 @@ impl Trial {
                 || scene.hand.position.z > obstacle + HAND_CLEARANCE)
     }
 
-    /// Whether to end the episode unrewarded, rather than spend steps on a lost cause.
+    /// Whether to end the episode unrewarded now, rather than spend steps on a lost cause.
     fn is_lost(&self) -> bool {
-        let scene = self.world.scene();
-        let subject = self.outcome.blocks().first().map(|&block| &scene.objects[block]);
-        let moved_drawer =
-            subject.is_some() && (scene.drawer.travel - self.start.drawer.travel).abs() > 0.005;
-        let mut blocks = scene.blocks().iter().zip(self.start.blocks()).enumerate();
-        let toppled = blocks.any(|(index, (now, before))| {
-            self.outcome.blocks().first() != Some(&index)
-                && before.velocity.length() < REST_SPEED
-                && (now.position.z - before.position.z).abs() > 0.015
-        });
-        self.judge.is_ruined(scene)
-            || moved_drawer
-            || toppled
-            || subject.is_some_and(|block| match self.outcome.predicate {
+        let (scene, subject) = (self.world.scene(), self.outcome.blocks().first().copied());
+        let is_pushing = self.outcome.predicate == Predicate::Near;
+        let is_upset = |index: usize| {
+            let (now, before) = (&scene.objects[index], &self.start.objects[index]);
+            let has_toppled = (now.position.z - before.position.z).abs() > TOPPLED;
+            before.velocity.length() < REST_SPEED
+                && (has_toppled || (is_pushing && now.distance_to(before) > SHOVED))
+        };
+        if self.judge.is_ruined(scene)
+            || (0..scene.block_count).any(|index| Some(index) != subject && is_upset(index))
+        {
+            return true;
+        }
+        let Some(block) = subject.map(|index| &scene.objects[index]) else { return false };
+        (scene.drawer.travel - self.start.drawer.travel).abs() > NUDGED
+            || match self.outcome.predicate {
                 Predicate::Holding => false,
                 // Pushing is the job, so dragging the block in a grasp earns nothing.
                 Predicate::Near => {
                     is_gripped(block) && scene.hand.grip_target < scene.hand.opening - 0.002
                 }
                 _ => {
-                    !self.outcome.holds(scene)
-                        && block.finger_force.iter().all(|&force| force < PRESS_FORCE)
+                    let is_let_go = block.finger_force.iter().all(|&force| force < PRESS_FORCE);
+                    is_let_go
                         && block.velocity.length() + block.spin.length() < REST_SPEED / 10.0
+                        && !self.outcome.holds(scene)
                 }
-            })
+            }
     }
 }
 

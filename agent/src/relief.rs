@@ -1,9 +1,9 @@
 //! The table as a landscape, which is how skills see any number of objects of any shape.
 
-use valuespace_env::Vec2;
 use valuespace_env::facts::is_gripped;
 use valuespace_env::geometry::{CABINET, HANDLE, Slab, TRAY_WALLS};
 use valuespace_env::observation::Sight;
+use valuespace_env::{Object, Vec2};
 
 /// Each obstacle is a hill that is as high as the obstacle and falls away at 45°, so a probe feels
 /// it before touching it, and feels tall things from further off.
@@ -53,4 +53,32 @@ impl Relief {
         }
         heights
     }
+}
+
+/// A gap between two footprints' circles, in metres, beyond which more room makes no difference.
+pub(crate) const ENOUGH_ROOM: f32 = 0.025;
+
+/// The nearest spot in `tray` with the most room for `block`, and that room. Probes alone cannot
+/// tell where the last gap in a full drawer is.
+pub(crate) fn free_spot<'a>(
+    tray: Slab,
+    block: &Object,
+    others: impl Iterator<Item = &'a Object>,
+) -> (Vec2, f32) {
+    let others: Vec<_> =
+        others.filter(|other| tray.depth(other.position.truncate()) > 0.0).collect();
+    let spots = (-2..=2).flat_map(|column| (-1..=1).map(move |row| (column, row))).map(
+        |(column, row): (i8, i8)| {
+            let spot = tray.centre().truncate() + Vec2::new(column.into(), row.into()) * 0.047;
+            let gaps = others.iter().map(|other| {
+                spot.distance(other.position.truncate()) - other.radius() - block.radius()
+            });
+            let room = gaps.fold(ENOUGH_ROOM, f32::min);
+            // Six of the spots leave room for each other, so those come first.
+            let bonus = if column % 2 == 0 && row != 0 { 0.012 } else { 0.0 };
+            (room + bonus - 0.03 * spot.distance(block.position.truncate()), spot, room)
+        },
+    );
+    let (_, spot, room) = spots.max_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid has spots");
+    (spot, room)
 }

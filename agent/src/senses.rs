@@ -15,7 +15,7 @@ use valuespace_env::robot::{Command, GRIP_FORCE, MAX_OPENING};
 use valuespace_env::{Object, Vec2, Vec3};
 
 use crate::catalogue::SkillDef;
-use crate::relief::Relief;
+use crate::relief::{ENOUGH_ROOM, Relief, free_spot};
 
 /// The direction that a skill calls `x`, in its inputs and its actions. Turning the world to suit
 /// the job means that one lesson serves every direction.
@@ -36,7 +36,7 @@ pub(crate) enum Sense {
     Handle,
     Subject,
     Partner,
-    /// The subject against the drawer's walls.
+    /// The subject against the drawer's walls and its nearest free spot.
     Tray,
     /// The subject against the work area.
     Counter,
@@ -227,7 +227,9 @@ impl<'a> View<'a> {
 
     fn tray(&self, out: &mut Vec<f32>) {
         let (block, tray) = (self.block(0), self.sight.drawer.tray());
-        self.offset(tray.centre().with_z(tray.min.z) - block.position.with_z(block.bottom()), out);
+        let (spot, room) = free_spot(tray, block, self.bystanders());
+        self.offset(spot.extend(tray.min.z) - block.position.with_z(block.bottom()), out);
+        out.push(room / ENOUGH_ROOM);
         for gap in [block.position - tray.min, tray.max - block.position] {
             out.extend(gap.truncate().to_array().map(|gap| squash(gap - 0.04, 0.02)));
         }

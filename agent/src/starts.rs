@@ -53,13 +53,13 @@ impl SceneSource {
         let scenario = self.draw_scenario(rng)?;
         let facts = varied_facts(scenario.blocks.len(), rng);
         // Four blocks crowded together teach what a table of twenty-six needs.
-        let half = Vec3::new(rng.random_range(0.07..0.3), rng.random_range(0.07..0.18), 0.0);
+        let half = Vec3::new(rng.random_range(0.07..0.3), rng.random_range(0.04..0.16), 0.0);
         let centre =
             random_point(Slab { min: WORK_AREA.min + half, max: WORK_AREA.max - half }, 0.0, rng)
                 .extend(0.0);
         let crowded = Spread {
             area: Slab { min: centre - half, max: centre + half },
-            gap: rng.random_range(0.0..0.02),
+            gap: rng.random_range(0.0..0.025),
         };
         let is_crowded = scenario.object_count() <= TRAINING_BLOCKS && rng.random_bool(0.5);
         let mut scene =
@@ -74,8 +74,8 @@ impl SceneSource {
 
 fn varied_facts(blocks: usize, rng: &mut Rng) -> Vec<Fact> {
     let mut facts = random_facts(blocks, rng);
-    match rng.random_range(0..5) {
-        0 => facts.truncate(1),
+    match rng.random_range(0..6) {
+        0 | 2 => facts.truncate(1),
         1 => {
             let stowed =
                 (0..blocks.min(TRAINING_BLOCKS)).map(|block| Predicate::InDrawer.of(&[block]));

@@ -76,5 +76,6 @@ pub const CABINET: [Slab; 4] = [
 
 /// The unit vector at `yaw` radians from `x`.
 pub fn heading(yaw: f32) -> Vec2 {
-    vec2(yaw.cos(), yaw.sin())
+    // The system's sine may round differently from one machine to the next.
+    vec2(libm::cosf(yaw), libm::sinf(yaw))
 }

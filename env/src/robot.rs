@@ -107,7 +107,7 @@ impl Robot {
         let axis = first.rotation() * Vec3::X;
         Hand {
             position: first.translation().midpoint(second.translation()),
-            yaw: axis.y.atan2(axis.x),
+            yaw: libm::atan2f(axis.y, axis.x),
             opening: (second.translation() - first.translation()).dot(axis),
             grip_target: self.grip_target,
             velocity: first.linvel().midpoint(second.linvel()),

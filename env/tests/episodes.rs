@@ -47,14 +47,14 @@ fn nothing_outlives_a_reset() {
 /// embedded agent and record the new checksums. Recorded values also show that a seed governs
 /// later unseeded resets in every process.
 #[test]
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_arch = "x86_64")]
 fn the_golden_trajectory_belongs_to_this_env_version() {
     let mut env = tabletop(Task::Random, 8);
     let checksums = [Start::seeded(u64::MAX), Start::UNSEEDED].map(|start| {
         env.reset(start).unwrap();
         plough(&mut env, 300)
     });
-    assert_eq!((ENV_VERSION, checksums), (1, [0, 0]));
+    assert_eq!((ENV_VERSION, checksums), (1, [90538679, 1555927949]));
 }
 
 #[test]

@@ -21,13 +21,19 @@ pub struct Learner {
     /// The first and second moments of each weight and bias array.
     moments: Vec<[Vec<f32>; 2]>,
     updates: i32,
+    weight_decay: f32,
 }
 
 impl Learner {
     pub fn new(net: Mlp) -> Self {
         let sizes = net.layers.iter().flat_map(|layer| [layer.weight.len(), layer.bias.len()]);
         let moments = sizes.map(|size| [vec![0.0; size], vec![0.0; size]]).collect();
-        Self { net, moments, updates: 0 }
+        Self { net, moments, updates: 0, weight_decay: 0.0 }
+    }
+
+    /// Shrinks the weights by `weight_decay` times the rate on each update, as AdamW does.
+    pub fn with_weight_decay(self, weight_decay: f32) -> Self {
+        Self { weight_decay, ..self }
     }
 
     /// Takes one step down the scalar `loss` of the outputs `[batch, outputs]` for `rows`, and
@@ -62,6 +68,7 @@ impl Learner {
         let clip = (MAX_GRADIENT_NORM / norm).min(1.0);
         self.updates += 1;
         let [first_bias, second_bias] = BETAS.map(|beta| 1.0 - beta.powi(self.updates));
+        let kept = 1.0 - rate * self.weight_decay;
         let step = rate * second_bias.sqrt() / first_bias;
         let parameters =
             self.net.layers.iter_mut().flat_map(|layer| [&mut layer.weight, &mut layer.bias]);
@@ -75,7 +82,7 @@ impl Learner {
                     let gradient = gradient * clip + MOMENT_FLOOR;
                     *first += (1.0 - BETAS[0]) * (gradient - *first);
                     *second += (1.0 - BETAS[1]) * (gradient * gradient - *second);
-                    *value -= step * *first / (second.sqrt() + EPSILON);
+                    *value = *value * kept - step * *first / (second.sqrt() + EPSILON);
                 }
             })?;
         }

@@ -140,8 +140,17 @@ impl PolicyLearner {
         for (&sample, logit) in ongoing.iter().zip(self.target.predict(&best_rows)?) {
             targets[sample] += GAMMA * sigmoid(logit);
         }
-        self.online
-            .update(rows, rate, |logits| binary_cross_entropy(logits, targets, vec![1.0; BATCH]))
+        // Without the targets' own entropy, a perfect fit has a loss of 0.
+        let entropy = targets
+            .iter()
+            .flat_map(|&target| [target, 1.0 - target])
+            .map(|p| -p * p.max(1e-9).ln())
+            .sum::<f32>()
+            / BATCH as f32;
+        Ok(self
+            .online
+            .update(rows, rate, |logits| binary_cross_entropy(logits, targets, vec![1.0; BATCH]))?
+            - entropy)
     }
 }
 
@@ -149,31 +158,40 @@ fn holds(goal: &[usize], state: &[f32]) -> bool {
     goal.iter().all(|&axis| state[axis] == Reading::Done.value())
 }
 
-/// Some of the outcomes that held together in a real state, chosen family by family.
+/// A goal to learn about from this run: one that is not yet met, if a few draws find one.
 fn relabelled_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
-    let mut goal = Vec::new();
-    // A few draws find a goal that is not yet met, unless nothing ever changes.
-    for _ in 0..8 {
-        let states = if rng.random_bool(HINDSIGHT_SHARE) {
-            run.after
-        } else {
-            &run.peers[rng.random_range(0..run.peers.len())].states
-        };
-        let state = &states[rng.random_range(0..states.len())];
-        let shares: Vec<f64> = run
-            .axes
-            .families()
-            .iter()
-            .map(|_| [0.0, 0.5, 1.0, 1.0][rng.random_range(0..4)])
-            .collect();
-        goal = (0..state.len())
-            .filter(|&axis| holds(&[axis], state) && rng.random_bool(shares[run.axes[axis].family]))
-            .collect();
-        if !holds(&goal, run.before) {
-            break;
+    let mut goals = std::iter::repeat_with(|| draw_goal(run, rng));
+    goals
+        .by_ref()
+        .take(8)
+        .find(|goal| !holds(goal, run.before))
+        .or_else(|| goals.next())
+        .unwrap_or_default()
+}
+
+/// Some of the outcomes that held together in a real state, chosen family by family. Random walks
+/// seldom treat every object alike, so some goals ask for one skill's outcome on nearly all.
+fn draw_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
+    let families = run.axes.families();
+    let states = if rng.random_bool(HINDSIGHT_SHARE) {
+        run.after
+    } else {
+        &run.peers[rng.random_range(0..run.peers.len())].states
+    };
+    let state = &states[rng.random_range(0..states.len())];
+    let sweeping =
+        Some(rng.random_range(0..families.len())).filter(|&family| families[family].arity == 1);
+    let shares: Vec<f64> =
+        families.iter().map(|_| [0.0, 0.0, 0.5, 1.0, 1.0][rng.random_range(0..5)]).collect();
+    let is_wanted = |&axis: &usize| {
+        let family = run.axes[axis].family;
+        match sweeping {
+            Some(swept) if family == swept => rng.random_bool(0.85),
+            Some(_) if families[family].arity > 0 => false,
+            _ => holds(&[axis], state) && rng.random_bool(shares[family]),
         }
-    }
-    goal
+    };
+    (0..state.len()).filter(is_wanted).collect()
 }
 
 fn row_width(families: &[Family]) -> usize {

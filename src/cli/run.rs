@@ -124,7 +124,9 @@ impl Run {
             scenario = scenario.with_distractors(distractors).context("--distractors")?;
         }
         if let Some(goal) = &self.goal {
-            scenario = scenario.with_goal(goal).context("--goal")?;
+            scenario = scenario
+                .with_goal(goal)
+                .context("--goal (its blocks come from --blocks or --scenario)")?;
         }
         Ok(scenario)
     }

@@ -58,7 +58,7 @@ fn a_blocked_drawer_ends_with_a_reason_and_not_with_the_budget() {
         );
         let ending = text.lines().last().unwrap();
         assert!(
-            ending.contains("no plan reaches in_drawer(blue)")
+            ending.contains("no plan reaches place_in_drawer(blue)")
                 && ending.contains("open_drawer")
                 && ending.contains("Failure"),
             "{text}"

@@ -84,7 +84,7 @@ impl Curves {
                 .map(|&(_, value)| value)
         };
         format!(
-            "{} {:.2} to {:.2}",
+            "{} {:.3} to {:.3}",
             chart.replace('_', " "),
             values().fold(f32::MAX, f32::min),
             values().fold(0.0, f32::max)
@@ -146,10 +146,10 @@ impl Curves {
                 .label(&curve.series)
                 .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
         }
-        let corner = if name == VALUE_LOSS[0] || name == MODEL_LOSS[0] {
-            SeriesLabelPosition::UpperRight
-        } else {
+        let corner = if name == SKILL_REWARD[0] {
             SeriesLabelPosition::LowerRight
+        } else {
+            SeriesLabelPosition::UpperRight
         };
         Ok(chart
             .configure_series_labels()

@@ -38,6 +38,8 @@ const ENVS_PER_SKILL: usize = 64;
 const HIDDEN: [usize; 2] = [128, 128];
 /// For everything that is fitted to recorded runs.
 const FIT_RATE: f32 = 2e-3;
+/// Failures are rare, and without this a value network learns each by heart.
+const VALUE_WEIGHT_DECAY: f32 = 0.2;
 const WALK_LENGTH: usize = 14;
 /// The share of chain runs that also leave a state from their middle, as an interruption would.
 const INTERRUPTED_SHARE: f64 = 0.2;
@@ -124,7 +126,8 @@ impl Training {
                     ActionSpace::Continuous(STILL.len()),
                     &mut rng,
                 ),
-                outcome: Learner::new(new_outcome_net(skill.input_size(), &HIDDEN, &mut rng)),
+                outcome: Learner::new(new_outcome_net(skill.input_size(), &HIDDEN, &mut rng))
+                    .with_weight_decay(VALUE_WEIGHT_DECAY),
                 critic: None,
                 samples: Samples::default(),
             }

@@ -17,7 +17,9 @@ use crate::starts::{facts_about, possible_outcomes};
 const POSSIBLE_RUN_CHANCE: f64 = 0.5;
 const HOPELESS_RUN_CHANCE: f64 = 0.1;
 /// The share of a run's states that are kept, except near its start and where its outcome changes.
-const KEPT_SHARE: f64 = 0.15;
+const KEPT_SHARE: f64 = 0.08;
+/// The chance, per state and skill, of noting without a run whether the outcome holds.
+const GLANCE_CHANCE: f64 = 0.4;
 const INTERRUPTED_SHARE: f64 = 0.3;
 
 /// Samples for each skill in [`SKILLS`].
@@ -36,7 +38,7 @@ pub(super) fn along_chain(
                 .into_iter()
                 .partition(|&fact| situation.holds(fact));
             for (facts, sample) in [(&done, Sample::Holds), (&open, Sample::Untried)] {
-                if let Some(&fact) = facts.choose(rng) {
+                if let Some(&fact) = facts.choose(rng).filter(|_| rng.random_bool(GLANCE_CHANCE)) {
                     samples.push(&inputs(scene, fact)?, sample);
                 }
             }

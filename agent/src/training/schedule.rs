@@ -41,13 +41,13 @@ pub(super) struct Work {
 /// Values are fitted twice: a first fit lets runs be stopped by their learned value, and the
 /// second then describes runs as they are in use.
 const STAGES: [(Stage, usize, usize); 8] = [
-    (Stage::Practise, 80, 5_600),
+    (Stage::Practise, 100, 6_000),
     (Stage::Probe(Stopping::Truth), 4, 400),
     (Stage::FitValues, 2, 2_000),
-    (Stage::Probe(Stopping::Persistent), 12, 1_200),
-    (Stage::FitValues, 10, 10_000),
-    (Stage::Explore(ValueKind::Outcome), 6, 2_400),
-    (Stage::Explore(ValueKind::Critic), 3, 1_200),
+    (Stage::Probe(Stopping::Persistent), 16, 3_200),
+    (Stage::FitValues, 8, 10_000),
+    (Stage::Explore(ValueKind::Outcome), 4, 2_400),
+    (Stage::Explore(ValueKind::Critic), 2, 1_200),
     (Stage::FitStrategists, 10, 12_000),
 ];
 /// Even the briefest run needs enough data for every skill to have some.
