@@ -6,6 +6,7 @@ use valuespace_gym::Rng;
 use valuespace_vfs::Family;
 
 use crate::head_starts;
+use crate::relief::free_spot;
 use crate::senses::{Frame, Sense};
 
 pub struct SkillDef {
@@ -67,13 +68,15 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::InDrawer,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 1_100_000,
+        training_steps: 1_500_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::Tray, Sense::AroundSubject],
         head_start: head_starts::over_tray,
         is_neat: |scene, blocks| {
-            let depth = scene.drawer.tray().depth(scene.objects[blocks[0]].position.truncate());
-            depth > 0.034 && has_finger_room(scene, blocks[0])
+            // Anywhere with room would do for four blocks, but would leave none for a sixth.
+            let block = &scene.objects[blocks[0]];
+            let (spot, _) = free_spot(scene.drawer.tray(), block, others(scene, blocks[0]));
+            spot.distance(block.position.truncate()) < 0.02
         },
     },
     SkillDef {
@@ -136,11 +139,19 @@ pub fn family_of(outcome: Predicate) -> usize {
         .expect("every predicate is some skill's outcome")
 }
 
+fn others(scene: &Scene, block: usize) -> impl Iterator<Item = &Object> {
+    scene
+        .objects
+        .iter()
+        .enumerate()
+        .filter(move |&(index, _)| index != block)
+        .map(|(_, other)| other)
+}
+
 fn has_finger_room(scene: &Scene, block: usize) -> bool {
     let placed = &scene.objects[block];
-    scene.objects.iter().enumerate().all(|(index, other)| {
-        index == block || placed.distance_to(other) > placed.radius() + other.radius() + 0.004
-    })
+    others(scene, block)
+        .all(|other| placed.distance_to(other) > placed.radius() + other.radius() + 0.004)
 }
 
 fn is_in_work_area(block: &Object) -> bool {

@@ -217,6 +217,19 @@ impl Scenario {
         self.blocks.iter().map(|block| block.name.clone()).collect()
     }
 
+    /// One name for each object of a scene. Those without their own are numbered.
+    pub fn object_names(&self) -> Vec<String> {
+        let given = |index: usize| {
+            self.blocks.iter().chain(&self.props).nth(index).map(|item| item.name.clone())
+        };
+        let name = |index| {
+            given(index)
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| format!("distractor {}", index - self.blocks.len()))
+        };
+        (0..self.object_count()).map(name).collect()
+    }
+
     pub fn object_count(&self) -> usize {
         self.blocks.len() + self.props.len() + self.distractors
     }

@@ -186,7 +186,11 @@ impl Reader<'_> {
         let [item_name, shape, size, mass, friction, item_colour, position, yaw] =
             self.fields(table, ITEM_KEYS)?;
         let limits = if is_block { BLOCK_LIMITS } else { OBJECT_LIMITS };
-        let label = self.optional(item_name, name)?.unwrap_or_default();
+        // Only a block's name has to fit inside a fact.
+        let read_name = |value: &DeValue| {
+            if is_block { name(value) } else { Ok(word(value)?.trim().to_lowercase()) }
+        };
+        let label = self.optional(item_name, read_name)?.unwrap_or_default();
         let named_colour =
             PALETTE.iter().find(|(known, _)| *known == label).map_or(GREY, |&(_, colour)| colour);
         let mut item =
@@ -221,7 +225,7 @@ fn name(value: &DeValue) -> Result<String> {
     let name = word(value)?.trim().to_lowercase();
     let is_plain = (1..=MAX_NAME).contains(&name.chars().count())
         && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    ensure!(is_plain, "a name is 1 to {MAX_NAME} letters, digits, `_` or `-`");
+    ensure!(is_plain, "a block's name is 1 to {MAX_NAME} letters, digits, `_` or `-`");
     Ok(name)
 }
 
@@ -264,9 +268,11 @@ fn spot(value: &DeValue) -> Result<Vec2> {
 }
 
 fn distractor_count(value: &DeValue, objects: usize) -> Result<usize> {
-    let limit =
-        || format!("the table takes at most {MAX_DISTRACTORS} distractors, `objects` included");
-    let count = number(value, 0.0..=(MAX_DISTRACTORS - objects) as f32).with_context(limit)?;
+    let count = number(value, 0.0..=f32::INFINITY)?;
+    ensure!(
+        count <= (MAX_DISTRACTORS - objects) as f32,
+        "the table takes at most {MAX_DISTRACTORS} distractors, `objects` included"
+    );
     ensure!(count.fract() == 0.0, "expected a whole number, got {count}");
     Ok(count as usize)
 }

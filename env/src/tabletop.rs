@@ -47,6 +47,10 @@ impl Tabletop {
         Ok(Self { scenario, ending, rng, problem, world, steps: 0, status: Status::Running })
     }
 
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
     /// The start and the goal of the running episode.
     pub fn problem(&self) -> &Problem {
         &self.problem

@@ -16,6 +16,7 @@ goal = ["on(soap, red)"]
 shape = "cylinder"
 size = [0.06, 0.06, 0.1]
 position = [-0.2, -0.3]
+name = "Jam jar"
 "##;
 
 fn parse(text: &str) -> Result<Scenario, String> {
@@ -38,6 +39,7 @@ fn every_key_reaches_the_scene() {
     assert!((soap.rotation * Vec3::X).abs_diff_eq(Vec3::Y, 1e-6));
     assert_eq!((jar.shape, jar.position), (Shape::Cylinder, Vec3::new(-0.2, -0.3, 0.05)));
     assert_eq!(problem.fewest_skills, 4);
+    assert_eq!(parse(FULL).unwrap().object_names()[1..4], ["soap", "jam jar", "distractor 1"]);
 }
 
 #[test]

@@ -11,6 +11,9 @@ use crate::{Model, Plan, Query};
 /// Above this many states the graph starts afresh, which bounds its memory.
 const MAX_STATES: usize = 20_000;
 
+/// In skill runs. A failure wastes more than its own run, since it may leave a mess.
+const FAILURE_COST: f32 = 5.0;
+
 pub(crate) type Node = usize;
 
 pub(crate) struct Imagination {
@@ -64,7 +67,7 @@ impl Outlook<'_> {
         self.graph.model.affords(&self.graph.states[node].0, skill)
     }
 
-    /// Where `skill` leads and what it costs: one run, plus −ln of its chance, plus what memory
+    /// Where `skill` leads and what it costs: one run, plus its risk, plus what memory
     /// holds against it. `None` if it is not afforded or is ruled out.
     pub fn step(&mut self, node: Node, skill: usize) -> Result<Option<(Node, f32)>> {
         if !self.affords(node, skill) {
@@ -82,7 +85,8 @@ impl Outlook<'_> {
         let (next, predicted) = graph.edges[&(node, skill)];
         let observed =
             graph.model.observed_chance(self.query.state, skill).filter(|_| node == self.root);
-        Ok(Some((next, 1.0 + penalty - observed.unwrap_or(predicted).max(0.01).ln())))
+        let chance = predicted.min(observed.unwrap_or(1.0)).max(0.01);
+        Ok(Some((next, 1.0 + penalty - FAILURE_COST * chance.ln())))
     }
 
     /// `None` if there are no skills.

@@ -61,13 +61,14 @@ impl Planner for Policy {
             options.iter().map(|&(skill, _)| skill),
             &mut rows,
         );
-        let values: Vec<f32> = self
-            .net
-            .predict(&rows)?
-            .into_iter()
-            .zip(&options)
-            .map(|(logit, (_, penalty))| sigmoid(logit) * GAMMA.powf(*penalty))
-            .collect();
+        // The network sees only readings, so a "can" that is a gamble is marked down here.
+        let value = |(logit, &(skill, penalty)): (f32, &(usize, f32))| {
+            sigmoid(logit)
+                * GAMMA.powf(penalty)
+                * self.scale.chance(query.state[skill]).unwrap_or(1.0).powi(2)
+        };
+        let values: Vec<f32> =
+            self.net.predict(&rows)?.into_iter().zip(&options).map(value).collect();
         let best = argmax(&values);
         Ok(values
             .get(best)

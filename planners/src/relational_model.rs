@@ -124,7 +124,7 @@ impl Model for RelationalModel {
     }
 
     fn observed_chance(&self, state: &[f32], skill: usize) -> Option<f32> {
-        Some((state[skill] / Reading::Can.value()).min(1.0))
+        self.scale.chance(state[skill])
     }
 
     /// Most axes are about pairs, so the narrow set has only the pairs that the goal names.

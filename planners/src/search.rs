@@ -1,6 +1,6 @@
 //! Weighted A* over a model's predictions, with duplicate states merged.
 //!
-//! A skill costs one run plus −ln of its chance, so among equally short plans the likeliest wins.
+//! A skill costs one run plus a multiple of −ln of its chance, so a sure plan beats a shorter gamble.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};

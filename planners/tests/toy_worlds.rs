@@ -60,6 +60,7 @@ impl Env for Lamps {
     }
 }
 
+#[derive(Clone)]
 struct Switches(Axes);
 
 fn families() -> Vec<Family> {
@@ -101,20 +102,20 @@ impl SkillSet for Switches {
     }
 }
 
-/// A model and a policy learned among at most three lamps.
-fn learn() -> Result<[Arc<Mlp>; 2]> {
-    let mut rng = stream(0, "lamps", 0);
-    let walk = |index: usize| {
+/// A model and a policy learned from walks with each of `sets`.
+fn learn(sets: &[Switches]) -> Result<[Arc<Mlp>; 2]> {
+    let (mut rng, families) = (stream(0, "lamps", 0), sets[0].0.families());
+    let walk = |skills: &Switches| {
         explore(
-            &mut SkillEnv::new(Lamps::new(1 + index % 3), Box::new(switches(1 + index % 3))),
+            &mut SkillEnv::new(Lamps::new(skills.0.len() - 2), Box::new(skills.clone())),
             8,
             &mut rng,
         )
     };
-    let walks = (0..300).map(walk).collect::<Result<Vec<_>>>()?;
-    let experience = Experience::new(&families(), &walks)?;
-    let mut model = Learner::new(RelationalModel::untrained_net(&families(), &mut rng));
-    let mut policy = PolicyLearner::new(&families(), &mut rng);
+    let walks = sets.iter().cycle().take(300).map(walk).collect::<Result<Vec<_>>>()?;
+    let experience = Experience::new(families, &walks)?;
+    let mut model = Learner::new(RelationalModel::untrained_net(families, &mut rng));
+    let mut policy = PolicyLearner::new(families, &mut rng);
     for tenth in 0..10 {
         let rate = decayed(2e-3, tenth as f32 / 10.0);
         RelationalModel::fit(&mut model, &experience, 50, rate, &mut rng)?;
@@ -123,14 +124,13 @@ fn learn() -> Result<[Arc<Mlp>; 2]> {
     Ok([model.net.into(), policy.net().clone().into()])
 }
 
-fn planners([model, policy]: &[Arc<Mlp>; 2], lamps: usize) -> [Box<dyn Planner>; 3] {
-    let model = || {
-        Box::new(RelationalModel::new(model.clone(), switches(lamps).0, Scale::OUTCOME).unwrap())
-    };
+fn planners([model, policy]: &[Arc<Mlp>; 2], skills: Switches) -> [Box<dyn Planner>; 3] {
+    let model =
+        || Box::new(RelationalModel::new(model.clone(), skills.0.clone(), Scale::OUTCOME).unwrap());
     [
         Box::new(Shooter::new(model())),
         Box::new(Search::new(model())),
-        Box::new(Policy::new(policy.clone(), switches(lamps).0, Scale::OUTCOME).unwrap()),
+        Box::new(Policy::new(policy.clone(), skills.0.clone(), Scale::OUTCOME).unwrap()),
     ]
 }
 
@@ -157,8 +157,8 @@ fn light_all(mut env: Lamps, planner: Box<dyn Planner>) -> (Vec<usize>, Verdict)
 
 #[test]
 fn every_planner_carries_over_to_more_objects_and_gives_up_on_a_jammed_lock() {
-    let nets = learn().unwrap();
-    for planner in planners(&nets, 7) {
+    let nets = learn(&[1, 2, 3].map(switches)).unwrap();
+    for planner in planners(&nets, switches(7)) {
         let (runs, verdict) = light_all(Lamps::new(7), planner);
         assert_eq!(
             (runs.len(), runs[0], runs[8], verdict),
@@ -166,7 +166,7 @@ fn every_planner_carries_over_to_more_objects_and_gives_up_on_a_jammed_lock() {
             "{runs:?}"
         );
     }
-    for planner in planners(&nets, 2) {
+    for planner in planners(&nets, switches(2)) {
         let (runs, verdict) = light_all(Lamps { is_jammed: true, ..Lamps::new(2) }, planner);
         assert_eq!(runs, [UNLOCK; 3]);
         assert_eq!(
@@ -175,6 +175,16 @@ fn every_planner_carries_over_to_more_objects_and_gives_up_on_a_jammed_lock() {
                 "no plan reaches light(0), light(1): unlock did not work 3 times running".into()
             )
         );
+    }
+}
+
+#[test]
+fn skills_without_arguments_are_the_simple_case() {
+    let families = ["unlock", "lock", "light_left", "light_right"].map(|name| Family::new(name, 0));
+    let skills = [Switches(Axes::new(families.to_vec(), Vec::new()).unwrap())];
+    for planner in planners(&learn(&skills).unwrap(), skills[0].clone()) {
+        let (runs, verdict) = light_all(Lamps::new(2), planner);
+        assert_eq!((runs.len(), verdict), (4, Verdict::Done), "{runs:?}");
     }
 }
 

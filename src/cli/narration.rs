@@ -110,7 +110,9 @@ pub fn ending(score: &Score, episode: &Episode) -> String {
         format!("Failure (still false: {})", fact_list(&score.unmet, episode))
     };
     format!(
-        "{claim} {truth} after {} skills; the fewest possible is {}.",
-        score.skills, score.fewest_skills
+        "{claim} {truth} after {} skill{}; the fewest possible is {}.",
+        score.skills,
+        if score.skills == 1 { "" } else { "s" },
+        score.fewest_skills
     )
 }

@@ -42,12 +42,10 @@ pub fn line(
     record: &RunRecord,
     episode: &Episode,
 ) -> Result<String> {
-    let (scene, blocks, axes) = (episode.scene(), episode.axes().objects(), episode.axes().names());
-    let name = |index: usize| {
-        blocks.get(index).cloned().unwrap_or_else(|| format!("distractor {}", index - blocks.len()))
-    };
-    let poses = scene.objects.iter().enumerate().map(|(index, object)| Pose {
-        name: name(index),
+    let (scene, axes) = (episode.scene(), episode.axes().names());
+    let objects = episode.env().scenario().object_names().into_iter().zip(&scene.objects);
+    let poses = objects.map(|(name, object)| Pose {
+        name,
         position: object.position.to_array(),
         rotation: object.rotation.to_array(),
     });

@@ -40,6 +40,11 @@ impl Scale {
         }
     }
 
+    /// The chance that one run succeeds, if values on this scale say so.
+    pub fn chance(self, value: f32) -> Option<f32> {
+        (self == Self::OUTCOME).then(|| (value / Reading::Can.value()).min(1.0))
+    }
+
     /// `values` with each moved to the value of its reading. States that snap alike are the same
     /// to a planner.
     pub fn snap(self, values: &[f32]) -> Vec<f32> {
