@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 /// A skill that disappoints this often in a row is not tried again.
 pub(crate) const MAX_STRIKES: usize = 3;
-/// Running a skill from the same state more often than this is going round in circles.
-const MAX_TRIES: usize = 4;
-/// The cost, in skill runs, of each earlier try from the same state.
-const REPEAT_COST: f32 = 0.6;
+/// The extra cost, in skill runs, of a skill by how often it has run from the same state. One repeat
+/// is usual after a slip or a disturbance. More is going round in circles, and a fifth is ruled out.
+const REPEAT_COSTS: [f32; 4] = [0.0, 0.4, 2.4, 6.0];
 
 /// A state in a form that can be hashed.
 pub(crate) fn key(state: &[f32]) -> Vec<u32> {
@@ -52,7 +51,7 @@ impl Memory {
             let tries = tried.iter().filter(|&&other| other == skill).count();
             let strikes =
                 self.failures.get(&skill).max(self.absences.get(&skill)).copied().unwrap_or(0);
-            (tries < MAX_TRIES && strikes < MAX_STRIKES).then_some(REPEAT_COST * tries as f32)
+            REPEAT_COSTS.get(tries).copied().filter(|_| strikes < MAX_STRIKES)
         }
     }
 }

@@ -51,29 +51,32 @@ impl Planner for Policy {
         );
         let state = self.scale.snap(query.state);
         let penalty = query.memory.penalties(&key(&state));
-        let options: Vec<(usize, f32)> =
-            afforded(&state).filter_map(|skill| Some((skill, penalty(skill)?))).collect();
-        let mut rows = Vec::new();
+        let (options, mut rows): (Vec<usize>, _) = (afforded(&state).collect(), Vec::new());
         write_rows(
             &self.axes,
             &state,
             &query.goal.axes().collect::<Vec<_>>(),
-            options.iter().map(|&(skill, _)| skill),
+            options.iter().copied(),
             &mut rows,
         );
-        // The network sees only readings, so a "can" that is a gamble is marked down here.
-        let value = |(logit, &(skill, penalty)): (f32, &(usize, f32))| {
-            sigmoid(logit)
-                * GAMMA.powf(penalty)
-                * self.scale.chance(query.state[skill]).unwrap_or(1.0).powi(2)
+        let logits = self.net.predict(&rows)?;
+        // Without a model it cannot find a way round its first choice once that keeps failing.
+        if options
+            .get(argmax(&logits))
+            .is_none_or(|&best| query.memory.failing().any(|skill| skill == best))
+        {
+            return Ok(None);
+        }
+        let value = |(&logit, &skill): (&f32, &usize)| {
+            // The network sees only readings, so a "can" that is a gamble is marked down here.
+            let chance = self.scale.chance(query.state[skill]).unwrap_or(1.0);
+            penalty(skill)
+                .map_or(0.0, |penalty| sigmoid(logit) * GAMMA.powf(penalty) * chance.powi(2))
         };
-        let values: Vec<f32> =
-            self.net.predict(&rows)?.into_iter().zip(&options).map(value).collect();
+        let values: Vec<f32> = logits.iter().zip(&options).map(value).collect();
         let best = argmax(&values);
-        Ok(values
-            .get(best)
-            .filter(|&&value| value >= HOPELESS)
-            .map(|_| Plan { skills: vec![options[best].0], predicted: None }))
+        Ok((values[best] >= HOPELESS)
+            .then(|| Plan { skills: vec![options[best]], predicted: None }))
     }
 }
 
