@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 cargo build --release --quiet
 valuespace=target/release/valuespace
 # Never used while tuning.
-seed=2027
+seed=4242
 extra=("$@")
 
 row() {

@@ -15,7 +15,7 @@ use crate::{Memory, Plan, Planner, Query};
 /// With no plan it rests this many control steps and looks again, since the scene may be moving.
 const WAIT_STEPS: usize = 8;
 const MAX_WAITS: usize = 3;
-/// Before it gives up, it counts skills with at least this value as worth a try.
+/// When it is stuck, it counts skills with at least this value as worth a try.
 const LONG_SHOT: f32 = 0.02;
 
 /// What the executive wants next.
@@ -122,7 +122,9 @@ impl Executive {
                 return Ok(Order::Halt(Verdict::Done));
             }
             let is_last_look = self.waited >= MAX_WAITS * WAIT_STEPS;
-            let least = if is_last_look { self.skills.scale().can } else { 0.0 };
+            let is_stuck =
+                is_last_look || self.memory.is_circling(&self.skills.scale().snap(&before));
+            let least = if is_stuck { Reading::Can.value() } else { 0.0 };
             let state: Vec<f32> = before
                 .iter()
                 .map(|&value| if value >= LONG_SHOT { value.max(least) } else { value })

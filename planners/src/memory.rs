@@ -36,6 +36,11 @@ impl Memory {
         *self.absences.entry(skill).or_default() += 1;
     }
 
+    /// Whether skills have already been run twice from this state.
+    pub(crate) fn is_circling(&self, state: &[f32]) -> bool {
+        self.tries.get(&key(state)).is_some_and(|tried| tried.len() >= 2)
+    }
+
     /// The skills that have failed too often to be tried again.
     pub(crate) fn failing(&self) -> impl Iterator<Item = usize> {
         self.failures

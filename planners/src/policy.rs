@@ -60,11 +60,8 @@ impl Planner for Policy {
             &mut rows,
         );
         let logits = self.net.predict(&rows)?;
-        // Without a model it cannot find a way round its first choice once that keeps failing.
-        if options
-            .get(argmax(&logits))
-            .is_none_or(|&best| query.memory.failing().any(|skill| skill == best))
-        {
+        // Without a model it cannot find a way round a skill that keeps failing.
+        if options.is_empty() || query.memory.failing().next().is_some() {
             return Ok(None);
         }
         let value = |(&logit, &skill): (&f32, &usize)| {
