@@ -6,7 +6,7 @@ use valuespace_gym::Rng;
 use valuespace_vfs::Family;
 
 use crate::head_starts;
-use crate::relief::free_spot;
+use crate::relief::{free_spot, others};
 use crate::senses::{Frame, Sense};
 
 pub struct SkillDef {
@@ -75,7 +75,8 @@ pub static SKILLS: [SkillDef; 7] = [
         is_neat: |scene, blocks| {
             // Anywhere with room would do for four blocks, but would leave none for a sixth.
             let block = &scene.objects[blocks[0]];
-            let (spot, _) = free_spot(scene.drawer.tray(), block, others(scene, blocks[0]));
+            let (spot, _) =
+                free_spot(scene.drawer.tray(), block, others(&scene.objects, Some(blocks[0])));
             spot.distance(block.position.truncate()) < 0.02
         },
     },
@@ -139,18 +140,9 @@ pub fn family_of(outcome: Predicate) -> usize {
         .expect("every predicate is some skill's outcome")
 }
 
-fn others(scene: &Scene, block: usize) -> impl Iterator<Item = &Object> {
-    scene
-        .objects
-        .iter()
-        .enumerate()
-        .filter(move |&(index, _)| index != block)
-        .map(|(_, other)| other)
-}
-
 fn has_finger_room(scene: &Scene, block: usize) -> bool {
     let placed = &scene.objects[block];
-    others(scene, block)
+    others(&scene.objects, Some(block))
         .all(|other| placed.distance_to(other) > placed.radius() + other.radius() + 0.004)
 }
 

@@ -82,3 +82,12 @@ pub(crate) fn free_spot<'a>(
     let (_, spot, room) = spots.max_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid has spots");
     (spot, room)
 }
+
+/// Every object but the one at `except`.
+pub(crate) fn others(objects: &[Object], except: Option<usize>) -> impl Iterator<Item = &Object> {
+    objects
+        .iter()
+        .enumerate()
+        .filter(move |&(index, _)| Some(index) != except)
+        .map(|(_, other)| other)
+}

@@ -15,7 +15,7 @@ use valuespace_env::robot::{Command, GRIP_FORCE, MAX_OPENING};
 use valuespace_env::{Object, Vec2, Vec3};
 
 use crate::catalogue::SkillDef;
-use crate::relief::{ENOUGH_ROOM, Relief, free_spot};
+use crate::relief::{ENOUGH_ROOM, Relief, free_spot, others};
 
 /// The direction that a skill calls `x`, in its inputs and its actions. Turning the world to suit
 /// the job means that one lesson serves every direction.
@@ -112,12 +112,7 @@ impl<'a> View<'a> {
 
     /// The objects other than the subject.
     fn bystanders(&self) -> impl Iterator<Item = &Object> {
-        self.sight
-            .objects
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| self.blocks.first() != Some(index))
-            .map(|(_, object)| object)
+        others(&self.sight.objects, self.blocks.first().copied())
     }
 
     fn in_frame(&self, vector: Vec3) -> Vec3 {

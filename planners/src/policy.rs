@@ -52,6 +52,10 @@ impl Planner for Policy {
         let state = self.scale.snap(query.state);
         let penalty = query.memory.penalties(&key(&state));
         let (options, mut rows): (Vec<usize>, _) = (afforded(&state).collect(), Vec::new());
+        // Without a model it cannot find a way round a skill that keeps failing.
+        if options.is_empty() || query.memory.failing().next().is_some() {
+            return Ok(None);
+        }
         write_rows(
             &self.axes,
             &state,
@@ -60,10 +64,6 @@ impl Planner for Policy {
             &mut rows,
         );
         let logits = self.net.predict(&rows)?;
-        // Without a model it cannot find a way round a skill that keeps failing.
-        if options.is_empty() || query.memory.failing().next().is_some() {
-            return Ok(None);
-        }
         let value = |(&logit, &skill): (&f32, &usize)| {
             // The network sees only readings, so a "can" that is a gamble is marked down here.
             let chance = self.scale.chance(query.state[skill]).unwrap_or(1.0);
