@@ -1,9 +1,9 @@
-//! `cargo bench`: physics, the vector env, a network update, values and decisions.
+//! `cargo bench`: physics, the vector env, the camera, a network update, values and decisions.
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use rand::RngExt;
-use valuespace::agent::{Agent, PlannerKind, ValueKind};
-use valuespace::env::{Ending, Predicate, Scenario, Tabletop, Task};
+use valuespace::agent::{Agent, Episode, Event, PlannerKind, Settings, ValueKind};
+use valuespace::env::{Camera, Ending, Predicate, Scenario, Tabletop, Task};
 use valuespace::gym::{Action, Env, Start, VectorEnv, stream};
 use valuespace::nn::{Learner, Mlp, loss};
 use valuespace::planners::{Memory, Query};
@@ -75,6 +75,24 @@ fn vector_env(criterion: &mut Criterion) {
     }
 }
 
+/// Frames of a real episode, with colour, depth and ids.
+fn camera(criterion: &mut Criterion) {
+    let (agent, mut group) = (Agent::embedded().unwrap(), criterion.benchmark_group("camera"));
+    group.throughput(Throughput::Elements(1));
+    for (side, blocks, distractors) in [(64, 2, 0), (64, 10, 16), (128, 2, 0), (512, 2, 0)] {
+        let scenario = scenario(Task::Stow, blocks, distractors);
+        let mut episode = Episode::new(&agent, &scenario, Settings::default(), 0).unwrap();
+        let mut scenes = Vec::new();
+        while !matches!(episode.advance().unwrap(), Event::Ended(_)) {
+            scenes.push(episode.scene().clone());
+        }
+        let mut scenes = scenes.iter().cycle();
+        group.bench_function(format!("{side} px, {} objects", blocks + distractors), |bencher| {
+            bencher.iter(|| Camera::default().render(scenes.next().unwrap(), side, side).unwrap());
+        });
+    }
+}
+
 fn network_update(criterion: &mut Criterion) {
     let mut rng = stream(0, "bench", 0);
     let mut learner = Learner::new(Mlp::new(64, &[128, 128], 5, &mut rng));
@@ -121,5 +139,5 @@ fn decisions(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, physics, vector_env, network_update, decisions);
+criterion_group!(benches, physics, vector_env, camera, network_update, decisions);
 criterion_main!(benches);

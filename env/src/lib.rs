@@ -2,22 +2,26 @@
 //!
 //! This crate never sees a network or a planner. It holds the truth that rewards and scores use.
 
+mod camera;
 mod disturber;
 pub mod facts;
 pub mod geometry;
 mod judge;
 pub mod observation;
 pub mod placement;
+mod rays;
 pub mod robot;
 mod scenario;
 mod scenario_file;
 mod scene;
 mod situation;
+mod solids;
 mod solver;
 mod tabletop;
 mod words;
 mod world;
 
+pub use camera::{Camera, Lens, Picture};
 pub use disturber::{Disturbance, Disturber};
 pub use facts::{Fact, Predicate};
 pub use judge::{Judge, SETTLE_STEPS};
@@ -25,6 +29,7 @@ pub use rapier3d::glamx::{Quat, Vec2, Vec3};
 pub use scenario::{Item, PALETTE, Problem, Scenario, Task, random_facts};
 pub use scene::{Colour, Drawer, Object, Scene, Shape};
 pub use situation::{DrawerPosition, Place, Situation};
+pub use solids::{Part, Solid, solids};
 pub use solver::shortest_plan;
 pub use tabletop::{Ending, Tabletop};
 pub use world::{CONTROL_PERIOD, Touch, World};

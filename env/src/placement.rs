@@ -22,6 +22,7 @@ const SPOT_TRIES: usize = 200;
 const LAYOUT_TRIES: usize = 100;
 /// Room for a finger between a stowed block and the drawer's walls.
 const WALL_GAP: f32 = 0.012;
+const DROP_HEIGHT: f32 = 0.08;
 
 /// How objects are scattered.
 #[derive(Clone, Copy, Debug)]
@@ -215,6 +216,25 @@ impl<'a> Layout<'a> {
         (area.depth(spot) >= 0.0 && !blocks_drawer && placed.iter().all(suits))
             .then_some(spot.extend(area.min.z))
     }
+}
+
+/// A random distractor, falling from just above a free spot of the work area.
+pub(crate) fn falling_distractor(scene: &Scene, rng: &mut Rng) -> Result<Object> {
+    let mut object = random_distractor(rng).object;
+    let is_free = |spot: &Vec2| {
+        let clears =
+            |centre: Vec3, radius| spot.distance(centre.truncate()) > radius + object.radius();
+        clears(scene.hand.position, MAX_OPENING)
+            && scene.objects.iter().all(|other| clears(other.position, other.radius()))
+    };
+    let spot = (0..SPOT_TRIES)
+        .map(|_| random_point(WORK_AREA, object.radius(), rng))
+        .find(is_free)
+        .context("there is no room on the counter for another distractor")?;
+    object.stand_on(spot.extend(DROP_HEIGHT), rng.random_range(-PI..PI));
+    // A body that starts still would start asleep.
+    object.velocity = Vec3::NEG_Z * 0.01;
+    Ok(object)
 }
 
 fn random_distractor(rng: &mut Rng) -> Item {

@@ -197,6 +197,6 @@ fn insert_jaw(
 }
 
 /// The same angle, within half a turn of zero.
-fn wrap(angle: f32) -> f32 {
+pub(crate) fn wrap(angle: f32) -> f32 {
     angle - (angle / std::f32::consts::TAU).round() * std::f32::consts::TAU
 }

@@ -4,7 +4,7 @@ use rapier3d::glamx::{Mat3, Quat, Vec3, vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{BLOCK_SIZE, Slab, TRAY};
-use crate::robot::Hand;
+use crate::robot::{Hand, wrap};
 
 /// Red, green and blue, each from 0 to 1.
 pub type Colour = [f32; 3];
@@ -135,6 +135,21 @@ pub struct Scene {
 impl Scene {
     pub fn blocks(&self) -> &[Object] {
         &self.objects[..self.block_count]
+    }
+
+    /// The poses `share` of the way to `next`, for drawing between two control steps.
+    pub fn towards(&self, next: &Self, share: f32) -> Self {
+        let mix = |from: f32, to: f32| from + (to - from) * share;
+        let mut scene = self.clone();
+        scene.hand.position = self.hand.position.lerp(next.hand.position, share);
+        scene.hand.yaw += wrap(next.hand.yaw - self.hand.yaw) * share;
+        scene.hand.opening = mix(self.hand.opening, next.hand.opening);
+        scene.drawer.travel = mix(self.drawer.travel, next.drawer.travel);
+        for (object, next) in scene.objects.iter_mut().zip(&next.objects) {
+            object.position = object.position.lerp(next.position, share);
+            object.rotation = object.rotation.lerp(next.rotation, share);
+        }
+        scene
     }
 
     /// Puts the drawer at rest at `travel`, with its contents.

@@ -8,9 +8,10 @@ use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step,
 use crate::ENV_VERSION;
 use crate::facts::Fact;
 use crate::observation::{observe, space};
+use crate::placement::falling_distractor;
 use crate::robot::STILL;
 use crate::scenario::{Problem, Scenario};
-use crate::scene::Scene;
+use crate::scene::{Colour, Scene};
 use crate::world::{Touch, World};
 
 /// A snapshot holds the solver's own state, so its format changes with the env.
@@ -63,6 +64,18 @@ impl Tabletop {
     /// Lets someone interfere on every step from now on, or stops them.
     pub fn touch(&mut self, touch: Option<Touch>) {
         self.world.touch = touch;
+    }
+
+    /// Drops in one more random distractor, which makes observations longer.
+    pub fn drop_distractor(&mut self) -> Result<()> {
+        let scenario = self.scenario.clone().with_distractors(self.scenario.distractors + 1)?;
+        self.world.add(falling_distractor(self.world.scene(), &mut self.rng)?);
+        self.scenario = scenario;
+        Ok(())
+    }
+
+    pub fn recolour_table(&mut self, colour: Colour) {
+        self.world.recolour_table(colour);
     }
 
     pub fn observation(&self) -> Vec<f32> {

@@ -10,7 +10,7 @@ use crate::geometry::{
     CABINET, DRAWER_TRAVEL, GROUND, HANDLE, Slab, TABLE, TRAY_FLOOR, TRAY_WALLS,
 };
 use crate::robot::{Command, GRIP_FORCE, Robot};
-use crate::scene::{Drawer, Object, Scene, Shape};
+use crate::scene::{Colour, Drawer, Object, Scene, Shape};
 
 /// Seconds per control step.
 pub const CONTROL_PERIOD: f32 = 0.1;
@@ -92,6 +92,16 @@ impl World {
 
     pub fn scene(&self) -> &Scene {
         &self.scene
+    }
+
+    pub(crate) fn add(&mut self, object: Object) {
+        self.objects.push(insert_object(&mut self.physics, &object));
+        self.scene.objects.push(object);
+        self.is_new = true;
+    }
+
+    pub(crate) fn recolour_table(&mut self, colour: Colour) {
+        self.scene.table_colour = colour;
     }
 
     /// Advances one control step.
