@@ -13,6 +13,9 @@
 //! ```
 
 pub mod cli;
+pub mod dashboard;
+pub mod recording;
+pub mod video;
 
 pub use valuespace_agent as agent;
 pub use valuespace_env as env;

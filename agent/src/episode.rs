@@ -4,19 +4,19 @@
 //! disturbances and the score.
 
 use anyhow::Result;
-use valuespace_env::robot::STILL;
+use valuespace_env::robot::{Command, STILL};
 use valuespace_env::{
-    CONTROL_PERIOD, Disturbance, Disturber, Ending, Fact, Scenario, Scene, Situation, Tabletop,
-    shortest_plan,
+    CONTROL_PERIOD, Colour, Disturbance, Disturber, Ending, Fact, Scenario, Scene, Situation,
+    Tabletop, Touch, shortest_plan,
 };
 use valuespace_gym::{Action, Env, derive_seed, stream};
-use valuespace_planners::{Executive, Order, RunRecord, Verdict};
-use valuespace_vfs::{Axes, Goal};
+use valuespace_planners::{Executive, Order, Plan, RunRecord, Verdict};
+use valuespace_vfs::{Axes, Goal, Scale};
 
 use crate::{Agent, PlannerKind, ValueKind};
 
-/// The robot is still for this long before an episode is scored.
-const SCORING_SECONDS: f32 = 1.0;
+/// The robot is still for one second before an episode is scored.
+const SCORING_STEPS: usize = (1.0 / CONTROL_PERIOD).round() as usize;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
@@ -61,6 +61,16 @@ impl Score {
     }
 }
 
+/// Something that a person does to an episode.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Poke {
+    /// Acts on the next control step only.
+    Touch(Touch),
+    RunSkill(usize),
+    DropDistractor,
+    RecolourTable(Colour),
+}
+
 pub struct Episode {
     env: Tabletop,
     executive: Executive,
@@ -73,6 +83,11 @@ pub struct Episode {
     /// While a disturbance is being paid for: the runs at which the episode could have ended.
     undisturbed_end: Option<usize>,
     lost_skills: usize,
+    /// A person's touch on the next step, and the runs before they last did anything.
+    touch: Option<Touch>,
+    runs_before_poke: usize,
+    /// Control steps for which the agent keeps watch after that, since things may still fall.
+    watchful_steps: usize,
     /// The verdict, once there is one, and the still steps left before scoring.
     ending: Option<(Option<Verdict>, usize)>,
 }
@@ -129,6 +144,9 @@ impl Episode {
             run_start: Situation::of(env.scene()),
             undisturbed_end: None,
             lost_skills: 0,
+            touch: None,
+            runs_before_poke: 0,
+            watchful_steps: 0,
             ending: None,
             env,
         })
@@ -150,6 +168,47 @@ impl Episode {
         self.executive.goal()
     }
 
+    pub fn scale(&self) -> Scale {
+        self.executive.skills().scale()
+    }
+
+    /// The plan whose first skill is running.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.executive.plan()
+    }
+
+    /// `Z` now.
+    pub fn values(&mut self) -> Result<Vec<f32>> {
+        self.executive.values(&self.observation)
+    }
+
+    /// Interferes. The agent gets a new budget, and goes back to work if it had finished.
+    pub fn poke(&mut self, poke: Poke) -> Result<()> {
+        match poke {
+            Poke::Touch(touch) => self.touch = Some(touch),
+            Poke::RunSkill(skill) => self.executive.impose(skill, &self.observation)?,
+            Poke::DropDistractor => self.env.drop_distractor()?,
+            Poke::RecolourTable(colour) => self.env.recolour_table(colour),
+        }
+        self.reopen();
+        Ok(())
+    }
+
+    /// Takes one control step without the agent. Any motion ends the running skill.
+    pub fn drive(&mut self, command: Command) -> Result<Event> {
+        if command != STILL {
+            self.executive.interrupt();
+            self.reopen();
+        }
+        self.step(&Action::Continuous(command.to_vec()))
+    }
+
+    fn reopen(&mut self) {
+        self.executive.forget();
+        (self.ending, self.runs_before_poke) = (None, self.runs);
+        self.watchful_steps = SCORING_STEPS;
+    }
+
     /// Takes at most one control step. Once the episode has ended, it repeats the score.
     pub fn advance(&mut self) -> Result<Event> {
         match &mut self.ending {
@@ -164,7 +223,7 @@ impl Episode {
             }
             Some((_, still_steps)) => {
                 *still_steps -= 1;
-                self.step(&Action::Continuous(STILL.to_vec()))
+                self.drive(STILL)
             }
             None => match self.executive.next(&self.observation)? {
                 Order::Act(action) => self.step(&action),
@@ -172,6 +231,7 @@ impl Episode {
                     self.count_run();
                     Ok(Event::Ran(record))
                 }
+                Order::Halt(_) if self.watchful_steps > 0 => self.drive(STILL),
                 Order::Halt(verdict) => {
                     self.end(Some(verdict));
                     self.advance()
@@ -197,8 +257,13 @@ impl Episode {
         if disturbance.is_some() && self.undisturbed_end.is_none() {
             self.undisturbed_end = self.earliest_end();
         }
+        if let Some(touch) = self.touch.take() {
+            self.env.touch(Some(touch));
+        }
         self.observation = self.env.step(action)?.observation;
+        self.env.touch(None);
         self.steps_in_run += 1;
+        self.watchful_steps = self.watchful_steps.saturating_sub(1);
         Ok(disturbance.map_or(Event::Stepped, Event::Disturbed))
     }
 
@@ -214,14 +279,14 @@ impl Episode {
         if let Some(undisturbed) = self.undisturbed_end.take_if(|_| is_calm) {
             self.lost_skills += self.earliest_end().unwrap_or(0).saturating_sub(undisturbed);
         }
-        if self.runs >= 2 * self.env.problem().fewest_skills + 2 + self.lost_skills {
+        let budget = 2 * self.env.problem().fewest_skills + 2 + self.lost_skills;
+        if self.runs - self.runs_before_poke >= budget {
             self.end(None);
         }
     }
 
     fn end(&mut self, verdict: Option<Verdict>) {
-        self.ending = Some((verdict, (SCORING_SECONDS / CONTROL_PERIOD).round() as usize));
+        self.ending = Some((verdict, SCORING_STEPS));
         self.disturber = None;
-        self.env.touch(None);
     }
 }

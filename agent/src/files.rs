@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -19,10 +19,14 @@ pub fn read_limited(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+pub(crate) fn draft_of(path: &Path) -> PathBuf {
+    path.with_added_extension("draft")
+}
+
 /// A kill or a full disk leaves the old file as it was. The draft's name is fixed, so the next
 /// write clears away what a kill left.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let draft = path.with_extension("draft");
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let draft = draft_of(path);
     let write = || {
         let mut file = File::create(&draft)?;
         file.write_all(bytes)?;

@@ -100,6 +100,42 @@ impl Executive {
         &self.goal
     }
 
+    /// The plan whose first skill is running.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.running.as_ref().map(|(_, record)| &record.plan)
+    }
+
+    pub fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
+        checked_values(self.skills.as_mut(), observation)
+    }
+
+    /// Forgets what has failed, for when someone else has changed the scene.
+    pub fn forget(&mut self) {
+        (self.memory, self.waited) = Default::default();
+    }
+
+    /// Drops the running skill, with no report.
+    pub fn interrupt(&mut self) {
+        self.running = None;
+    }
+
+    /// Runs `skill` now, whatever the planner would choose.
+    pub fn impose(&mut self, skill: usize, observation: &[f32]) -> Result<()> {
+        let count = self.skills.axes().len();
+        ensure!(skill < count, "there is no skill {skill} among the {count}");
+        let before = self.values(observation)?;
+        self.chosen_from = self.skills.scale().snap(&before);
+        self.begin(Plan { skills: vec![skill], predicted: None }, before, Duration::ZERO);
+        Ok(())
+    }
+
+    fn begin(&mut self, plan: Plan, before: Vec<f32>, decision_time: Duration) {
+        let run = SkillRun::new(plan.skills[0], self.skills.stop_rule(plan.skills[0]));
+        let record =
+            RunRecord { plan, before, after: Vec::new(), stop: None, steps: 0, decision_time };
+        (self.running, self.waited) = (Some((run, record)), 0);
+    }
+
     pub fn next(&mut self, observation: &[f32]) -> Result<Order> {
         let Some((mut run, record)) = self.running.take() else {
             return self.decide(observation);
@@ -133,19 +169,8 @@ impl Executive {
                 Query { state: &state, goal: &self.goal, memory: &self.memory },
                 &mut self.rng,
             )? {
-                let run = SkillRun::new(plan.skills[0], self.skills.stop_rule(plan.skills[0]));
-                self.running = Some((
-                    run,
-                    RunRecord {
-                        plan,
-                        before,
-                        after: Vec::new(),
-                        stop: None,
-                        steps: 0,
-                        decision_time: started.elapsed(),
-                    },
-                ));
-                (self.chosen_from, self.waited) = (self.skills.scale().snap(&state), 0);
+                self.begin(plan, before, started.elapsed());
+                self.chosen_from = self.skills.scale().snap(&state);
                 return self.next(observation);
             }
             if is_last_look {

@@ -17,7 +17,6 @@ use valuespace_vfs::{Axes, Family, Goal, Reading, Scale};
 use crate::relations::{Summary, one_hot};
 use crate::{Breadth, Experience, Model, Prediction};
 
-const READINGS: [Reading; 3] = [Reading::Cannot, Reading::Can, Reading::Done];
 const HIDDEN: [usize; 2] = [96, 64];
 const BATCH_RUNS: usize = 64;
 const AXES_PER_RUN: usize = 4;
@@ -35,13 +34,13 @@ pub struct RelationalModel {
 
 impl RelationalModel {
     pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale) -> Result<Self> {
-        net.ensure_shape(row_width(axes.families()), READINGS.len())
+        net.ensure_shape(row_width(axes.families()), Reading::ALL.len())
             .context("the model was made for other skills")?;
         Ok(Self { net, axes, scale, cache: HashMap::default() })
     }
 
     pub fn untrained_net(families: &[Family], rng: &mut Rng) -> Mlp {
-        Mlp::new(row_width(families), &HIDDEN, READINGS.len(), rng)
+        Mlp::new(row_width(families), &HIDDEN, Reading::ALL.len(), rng)
     }
 
     /// Makes `updates` updates and returns their mean cross-entropy.
@@ -61,8 +60,9 @@ impl RelationalModel {
                 for _ in 0..AXES_PER_RUN {
                     let axis = random_axis(run.axes, rng);
                     write_row(run.axes, run.before, &summary, run.skill, axis, &mut rows);
-                    targets
-                        .extend(READINGS.map(|reading| f32::from(reading.value() == after[axis])));
+                    targets.extend(
+                        Reading::ALL.map(|reading| f32::from(reading.value() == after[axis])),
+                    );
                 }
             }
             total += learner.update(rows, rate, |logits| cross_entropy(logits, targets))?;
@@ -106,10 +106,10 @@ impl Model for RelationalModel {
     fn predict(&mut self, state: &[f32], skill: usize) -> Result<Prediction> {
         let chances = self.chances(&self.canonical(state), skill)?;
         let mean = |chances: &[f32; 3]| {
-            chances.iter().zip(READINGS).map(|(chance, reading)| chance * reading.value()).sum()
+            chances.iter().zip(Reading::ALL).map(|(chance, reading)| chance * reading.value()).sum()
         };
         Ok(Prediction {
-            state: chances.iter().map(|chances| READINGS[argmax(chances)].value()).collect(),
+            state: chances.iter().map(|chances| Reading::ALL[argmax(chances)].value()).collect(),
             expected: chances.iter().map(mean).collect(),
             chance: chances[skill][Reading::Done as usize],
         })

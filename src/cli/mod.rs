@@ -3,6 +3,7 @@
 mod narration;
 mod options;
 mod run;
+mod setup;
 mod signals;
 mod skills;
 mod trace;
@@ -12,6 +13,9 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
+
+pub use self::options::check_picture_path;
+pub use self::setup::Setup;
 
 #[derive(Parser)]
 #[command(name = "valuespace", version, about)]

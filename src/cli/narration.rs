@@ -1,9 +1,10 @@
 //! One episode told as text: each chosen skill, with the values that it was chosen from.
 
-use valuespace_agent::{Episode, Event, Score};
-use valuespace_env::Fact;
-use valuespace_planners::{RunRecord, Verdict};
-use valuespace_vfs::{Reading, Scale, Stop};
+use valuespace_agent::{Episode, Event};
+use valuespace_planners::RunRecord;
+use valuespace_vfs::Stop;
+
+use crate::recording::{ending, fact_list};
 
 const BAR_WIDTH: usize = 20;
 /// With more axes than two blocks have, only those in the goal or in the plan are shown.
@@ -11,16 +12,15 @@ const MAX_FULL_AXES: usize = 12;
 
 pub struct Narrator {
     pub text: String,
-    scale: Scale,
     runs: usize,
     /// Disturbances during the present run, which is told once it ends.
     pending: String,
 }
 
 impl Narrator {
-    pub fn new(episode: &Episode, scale: Scale) -> Self {
+    pub fn new(episode: &Episode) -> Self {
         let text = format!("goal: {}\n", fact_list(&episode.env().problem().goal, episode));
-        Self { text, scale, runs: 0, pending: String::new() }
+        Self { text, runs: 0, pending: String::new() }
     }
 
     pub fn tell(&mut self, event: &Event, episode: &Episode) {
@@ -32,7 +32,7 @@ impl Narrator {
             }
             Event::Ran(record) => self.tell_run(record, episode),
             Event::Ended(score) => {
-                self.text += &format!("{}\n{}\n", self.pending, ending(score, episode))
+                self.text += &format!("{}\n{}\n", self.pending, ending(score, episode, false))
             }
         }
     }
@@ -56,7 +56,7 @@ impl Narrator {
                 let line = format!(
                     "   {pointer} {name:width$} {} {value:.2} {:6} {}",
                     bar(value),
-                    self.reading(value),
+                    episode.scale().read(value).name(),
                     if is_goal { "goal" } else { "" }
                 );
                 self.text += &format!("{}\n", line.trim_end());
@@ -74,45 +74,9 @@ impl Narrator {
             record.after[record.skill()]
         );
     }
-
-    fn reading(&self, value: f32) -> &'static str {
-        match self.scale.read(value) {
-            Reading::Cannot => "cannot",
-            Reading::Can => "can",
-            Reading::Done => "done",
-        }
-    }
 }
 
 fn bar(value: f32) -> String {
     let filled = (value * BAR_WIDTH as f32).round() as usize;
     "█".repeat(filled) + &"·".repeat(BAR_WIDTH - filled)
-}
-
-fn fact_list(facts: &[Fact], episode: &Episode) -> String {
-    facts
-        .iter()
-        .map(|fact| fact.named(episode.axes().objects()).to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-/// The score, and what the agent itself made of the episode.
-pub fn ending(score: &Score, episode: &Episode) -> String {
-    let claim = match &score.verdict {
-        Some(Verdict::Done) => "The values say that the goal holds.".into(),
-        Some(Verdict::NoPlan(reason)) => format!("The agent stopped: {reason}."),
-        None => "The budget of skill runs is used up.".into(),
-    };
-    let truth = if score.succeeded() {
-        "Success".into()
-    } else {
-        format!("Failure (still false: {})", fact_list(&score.unmet, episode))
-    };
-    format!(
-        "{claim} {truth} after {} skill{}; the fewest possible is {}.",
-        score.skills,
-        if score.skills == 1 { "" } else { "s" },
-        score.fewest_skills
-    )
 }

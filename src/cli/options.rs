@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -28,7 +28,7 @@ impl Threads {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Debug, PartialEq)]
 pub struct AgentChoice {
     /// A folder made by `train` [default: the embedded agent]
     #[arg(long, value_name = "DIR")]
@@ -46,6 +46,18 @@ pub fn read_scenario(path: &Path) -> Result<Scenario> {
     let text = String::from_utf8(read_limited(path, MAX_SCENARIO_BYTES)?)
         .with_context(|| format!("{file} is not UTF-8 text: save it as UTF-8"))?;
     Scenario::parse(&text, &file)
+}
+
+/// Refuses, before the work begins, a picture's path with another extension or no folder.
+pub fn check_picture_path(path: &Path, extension: &str) -> Result<()> {
+    ensure!(
+        path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)),
+        "{} should end in .{extension}, the only format that is written",
+        path.display()
+    );
+    let folder = std::path::absolute(path)?.with_file_name("");
+    ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+    Ok(())
 }
 
 /// Parses a flag into the one of `all` with that name.

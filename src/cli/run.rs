@@ -4,51 +4,27 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
-use valuespace_agent::{Agent, Episode, Event, PlannerKind, Score, Settings, ValueKind};
-use valuespace_env::{Scenario, Task};
+use valuespace_agent::{Agent, Episode, Event, PlannerKind, Score, ValueKind, write_atomically};
+use valuespace_env::Scenario;
 use valuespace_gym::parallel_map;
 
 use super::narration;
-use super::options::{AgentChoice, Threads, one_of, progress_bar, read_scenario};
+use super::options::{Threads, check_picture_path, progress_bar};
+use super::setup::Setup;
 use super::trace::{self, TraceFile};
+use crate::recording::ending;
+use crate::video;
 
 /// Episodes run in batches of this many per thread, so that traces do not pile up in memory.
 const BATCH: usize = 128;
 
 #[derive(Args)]
 pub struct Run {
-    /// A built-in task
-    #[arg(long, value_name = "NAME", default_value = "stow", ignore_case = true, value_parser = one_of(Task::ALL, Task::name))]
-    task: Task,
-    /// A TOML file with blocks, a start and a goal, instead of a task
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "blocks"])]
-    scenario: Option<PathBuf>,
-    /// Another goal, such as "on(red, blue), drawer_open"
-    #[arg(long, value_name = "FACTS")]
-    goal: Option<String>,
-    /// The number of blocks, up to 10 [default: depends on the task]
-    #[arg(long, value_name = "N")]
-    blocks: Option<usize>,
-    /// The number of random other objects, up to 16 [default: 0, or the scenario's]
-    #[arg(long, value_name = "N")]
-    distractors: Option<usize>,
-    /// Have someone interfere once or twice an episode
-    #[arg(long)]
-    disturb: bool,
-    /// What chooses the next skill
-    #[arg(long, default_value = "mpc", ignore_case = true, value_parser = one_of(PlannerKind::ALL, PlannerKind::name))]
-    planner: PlannerKind,
-    /// Outcome values, or the RL critics themselves
-    #[arg(long, default_value = "outcome", ignore_case = true, value_parser = one_of(ValueKind::ALL, ValueKind::name))]
-    values: ValueKind,
     #[command(flatten)]
-    agent: AgentChoice,
+    setup: Setup,
     /// One episode is shown skill by skill; more are summed up
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     episodes: u64,
-    /// Decides the scenes, the disturbances and the planner's draws
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
     #[command(flatten)]
     threads: Threads,
     /// Print the summary alone, as JSON
@@ -57,6 +33,9 @@ pub struct Run {
     /// Write every skill run to this file, as JSON Lines
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Record the first episode beside its values, as a GIF
+    #[arg(long, value_name = "FILE")]
+    video: Option<PathBuf>,
 }
 
 /// What is kept of one episode.
@@ -85,9 +64,13 @@ struct Summary {
 impl Run {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
         let (scenario, agent, threads) =
-            (self.scenario()?, self.agent.load()?, self.threads.count());
+            (self.setup.scenario()?, self.setup.agent.load()?, self.threads.count());
         // A goal with no plan is refused before an earlier trace is overwritten.
-        Episode::new(&agent, &scenario, self.settings(), 0)?;
+        let first = Episode::new(&agent, &scenario, self.setup.settings(), 0)?;
+        if let Some(path) = &self.video {
+            check_picture_path(path, "gif").context("--video")?;
+            write_atomically(path, &video::record(first, threads)?)?;
+        }
         let mut trace = self.trace.as_deref().map(TraceFile::create).transpose()?;
         let bar = progress_bar("episodes", self.episodes);
         let (mut scores, mut decision_ms) = (Vec::new(), Vec::new());
@@ -115,35 +98,9 @@ impl Run {
         Ok(())
     }
 
-    fn scenario(&self) -> Result<Scenario> {
-        let mut scenario = match &self.scenario {
-            Some(path) => read_scenario(path)?,
-            None => Scenario::of_task(self.task, self.blocks).context("--blocks")?,
-        };
-        if let Some(distractors) = self.distractors {
-            scenario = scenario.with_distractors(distractors).context("--distractors")?;
-        }
-        if let Some(goal) = &self.goal {
-            scenario = scenario
-                .with_goal(goal)
-                .context("--goal (its blocks come from --blocks or --scenario)")?;
-        }
-        Ok(scenario)
-    }
-
-    fn settings(&self) -> Settings {
-        Settings {
-            planner: self.planner,
-            values: self.values,
-            disturb: self.disturb,
-            seed: self.seed,
-        }
-    }
-
     fn play(&self, agent: &Agent, scenario: &Scenario, index: u64) -> Result<Played> {
-        let mut episode = Episode::new(agent, scenario, self.settings(), index)?;
-        let mut narrator =
-            (self.episodes == 1).then(|| narration::Narrator::new(&episode, self.values.scale()));
+        let mut episode = Episode::new(agent, scenario, self.setup.settings(), index)?;
+        let mut narrator = (self.episodes == 1).then(|| narration::Narrator::new(&episode));
         let (mut decision_ms, mut trace) = (Vec::new(), String::new());
         loop {
             let event = episode.advance()?;
@@ -160,7 +117,7 @@ impl Run {
                         Some(narrator) => narrator.text,
                         None if score.succeeded() => String::new(),
                         None => {
-                            format!("episode {index}: {}\n", narration::ending(&score, &episode))
+                            format!("episode {index}: {}\n", ending(&score, &episode, false))
                         }
                     };
                     return Ok(Played { score, decision_ms, text, trace });
@@ -184,9 +141,9 @@ impl Run {
             mean_skills: mean(|score| score.skills),
             mean_optimal_skills: mean(|score| score.fewest_skills),
             decision_ms: decision_ms.get(decision_ms.len() / 2).copied(),
-            planner: self.planner,
-            values: self.values,
-            seed: self.seed,
+            planner: self.setup.planner,
+            values: self.setup.values,
+            seed: self.setup.seed,
         }
     }
 }

@@ -22,6 +22,8 @@ fn bad_input_is_refused_with_its_cause() {
         ("run --threads 0", "--threads"),
         ("run --agent nowhere", "manifest.json"),
         ("run --trace nowhere/trace.jsonl", "cannot write the trace"),
+        ("run --video nowhere/out.gif", "there is no folder"),
+        ("run --video out.mp4", "should end in .gif"),
         (
             "run --scenario typo.toml",
             "typo.toml, line 2: unknown key \"goals\": the nearest is `goal`",

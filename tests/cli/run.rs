@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::fs;
 
 use serde_json::Value;
 
@@ -7,7 +8,7 @@ use crate::{json, output, repository};
 fn trace(flags: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     output(folder.path(), &format!("run {flags} --trace trace.jsonl"));
-    std::fs::read_to_string(folder.path().join("trace.jsonl")).unwrap()
+    fs::read_to_string(folder.path().join("trace.jsonl")).unwrap()
 }
 
 #[test]
@@ -130,4 +131,35 @@ fn skills_reports_every_skill_in_order() {
         );
     }
     assert_ne!(json("skills --chains 10"), json("skills --chains 10 --seed 1"));
+}
+
+#[test]
+fn a_video_shows_the_episode_in_real_time_beside_its_bars() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "run --goal drawer_open";
+    let told = output(folder.path(), &format!("{flags} --video out.GIF --trace trace.jsonl"));
+    assert_eq!(told, output(folder.path(), flags));
+    let trace: Value =
+        serde_json::from_slice(&fs::read(folder.path().join("trace.jsonl")).unwrap()).unwrap();
+
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let decoder =
+        options.read_info(fs::File::open(folder.path().join("out.GIF")).unwrap()).unwrap();
+    let width = usize::from(decoder.width());
+    let frames: Vec<_> = decoder.into_iter().map(Result::unwrap).collect();
+    let hundredths: u64 = frames[..frames.len() - 1].iter().map(|it| u64::from(it.delay)).sum();
+    // The run, a still second and the moment of the score.
+    assert_eq!(hundredths, 10 * (trace["steps"].as_u64().unwrap() + 11));
+    // Later frames hold only what changed.
+    let count = |frame: usize, right_half: bool, is_wanted: fn(&[u8]) -> bool| {
+        let pixels = frames[frame].buffer.chunks(4).enumerate();
+        pixels
+            .filter(|(at, pixel)| (at % width > width / 2) == right_half && is_wanted(pixel))
+            .count()
+    };
+    for right_half in [false, true] {
+        assert!(count(0, right_half, |pixel| pixel[2] / 2 > pixel[0].max(60)) > 100);
+        assert!((10..100_000).contains(&count(11, right_half, |pixel| pixel[3] > 0)));
+    }
 }

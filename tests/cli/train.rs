@@ -53,7 +53,7 @@ fn a_run_stopped_after_every_stage_on_other_threads_equals_one_whole_run() {
     assert_refused(folder, "train --out stopped --resume --seed 6", "other settings");
     fs::remove_file(folder.join("stopped/train.lock")).unwrap();
     // What a kill in the middle of a save leaves.
-    fs::write(folder.join("stopped/checkpoint.draft"), "half").unwrap();
+    fs::write(folder.join("stopped/checkpoint.bin.draft"), "half").unwrap();
     for signal in ["INT", "TERM"].repeat(3) {
         let before = fs::read(folder.join("stopped/checkpoint.bin")).unwrap();
         assert_eq!(stop(folder, start(folder, "--resume --threads 7"), signal), Some(130));

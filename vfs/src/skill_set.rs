@@ -13,6 +13,12 @@ pub enum Reading {
 }
 
 impl Reading {
+    pub const ALL: [Self; 3] = [Self::Cannot, Self::Can, Self::Done];
+
+    pub fn name(self) -> &'static str {
+        ["cannot", "can", "done"][self as usize]
+    }
+
     /// 0, 0.5 or 1.
     pub fn value(self) -> f32 {
         self as u8 as f32 / 2.0

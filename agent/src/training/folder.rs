@@ -9,7 +9,7 @@ use valuespace_gym::envelope::Format;
 
 use super::Training;
 use crate::agent::MANIFEST;
-use crate::files::{read_limited, write_atomically};
+use crate::files::{draft_of, read_limited, write_atomically};
 
 const CHECKPOINT: &str = "checkpoint.bin";
 const LOCK: &str = "train.lock";
@@ -41,7 +41,7 @@ impl RunFolder {
                 path.display()
             );
             // A run killed before its first checkpoint leaves at most these.
-            let leftovers = [path.join(LOCK), path.join(CHECKPOINT).with_extension("draft")];
+            let leftovers = [path.join(LOCK), draft_of(&path.join(CHECKPOINT))];
             ensure!(
                 fs::read_dir(path)?.flatten().all(|entry| leftovers.contains(&entry.path())),
                 "{} is not empty: choose a new or empty folder",

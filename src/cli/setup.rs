@@ -1,0 +1,70 @@
+//! The flags that choose a scene, a planner and an agent, for `run` and the viewer.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use valuespace_agent::{PlannerKind, Settings, ValueKind};
+use valuespace_env::{Scenario, Task};
+
+use super::options::{AgentChoice, one_of, read_scenario};
+
+#[derive(Args, Clone, Debug, PartialEq)]
+pub struct Setup {
+    /// A built-in task
+    #[arg(long, value_name = "NAME", default_value = "stow", ignore_case = true, value_parser = one_of(Task::ALL, Task::name))]
+    pub task: Task,
+    /// A TOML file with blocks, a start and a goal, instead of a task
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "blocks"])]
+    pub scenario: Option<PathBuf>,
+    /// Another goal, such as "on(red, blue), drawer_open"
+    #[arg(long, value_name = "FACTS")]
+    pub goal: Option<String>,
+    /// The number of blocks, up to 10 [default: depends on the task]
+    #[arg(long, value_name = "N")]
+    pub blocks: Option<usize>,
+    /// The number of random other objects, up to 16 [default: 0, or the scenario's]
+    #[arg(long, value_name = "N")]
+    pub distractors: Option<usize>,
+    /// Have someone interfere once or twice an episode
+    #[arg(long)]
+    pub disturb: bool,
+    /// What chooses the next skill
+    #[arg(long, default_value = "mpc", ignore_case = true, value_parser = one_of(PlannerKind::ALL, PlannerKind::name))]
+    pub planner: PlannerKind,
+    /// Outcome values, or the RL critics themselves
+    #[arg(long, default_value = "outcome", ignore_case = true, value_parser = one_of(ValueKind::ALL, ValueKind::name))]
+    pub values: ValueKind,
+    #[command(flatten)]
+    pub agent: AgentChoice,
+    /// Decides the scenes, the disturbances and the planner's draws
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+}
+
+impl Setup {
+    pub fn scenario(&self) -> Result<Scenario> {
+        let mut scenario = match &self.scenario {
+            Some(path) => read_scenario(path)?,
+            None => Scenario::of_task(self.task, self.blocks).context("--blocks")?,
+        };
+        if let Some(distractors) = self.distractors {
+            scenario = scenario.with_distractors(distractors).context("--distractors")?;
+        }
+        if let Some(goal) = &self.goal {
+            scenario = scenario
+                .with_goal(goal)
+                .context("--goal (its blocks come from --blocks or --scenario)")?;
+        }
+        Ok(scenario)
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            planner: self.planner,
+            values: self.values,
+            disturb: self.disturb,
+            seed: self.seed,
+        }
+    }
+}
