@@ -18,6 +18,7 @@ pub mod recording;
 pub mod video;
 
 pub use valuespace_agent as agent;
+pub use valuespace_benchmark as benchmark;
 pub use valuespace_env as env;
 pub use valuespace_gym as gym;
 pub use valuespace_nn as nn;

@@ -79,8 +79,12 @@ impl Agent {
         })
     }
 
-    /// Writes the manifest last, so a folder that has one is whole.
-    pub(crate) fn save(&self, folder: &Path) -> Result<()> {
+    /// The CRC-32 of its weights file.
+    pub fn checksum(&self) -> Result<u32> {
+        Ok(crc32fast::hash(&self.weights()?))
+    }
+
+    fn weights(&self) -> Result<Vec<u8>> {
         let mut networks = Networks::new();
         for (definition, Skill { actor, outcome, critic }) in SKILLS.iter().zip(self.skills.iter())
         {
@@ -95,7 +99,12 @@ impl Agent {
                     .map(|(role, net)| (format!("{role}.{}", kind.name()), Mlp::clone(net))),
             );
         }
-        let weights = save_networks(&networks)?;
+        save_networks(&networks)
+    }
+
+    /// Writes the manifest last, so a folder that has one is whole.
+    pub(crate) fn save(&self, folder: &Path) -> Result<()> {
+        let weights = self.weights()?;
         write_atomically(&folder.join(WEIGHTS), &weights)?;
         let manifest =
             serde_json::to_string_pretty(&Manifest::new(&weights, self.provenance.clone()))? + "\n";
@@ -154,7 +163,7 @@ impl Agent {
             PlannerKind::Search => {
                 Box::new(Search::new(Box::new(RelationalModel::new(model.clone(), axes, scale)?)))
             }
-            PlannerKind::Policy => Box::new(Policy::new(policy.clone(), axes, scale)?),
+            PlannerKind::Policy => Box::new(Policy::new(policy.clone(), axes, scale, 0)?),
         })
     }
 }

@@ -10,10 +10,10 @@ use valuespace_env::{
     Tabletop, Touch, shortest_plan,
 };
 use valuespace_gym::{Action, Env, derive_seed, stream};
-use valuespace_planners::{Executive, Order, Plan, RunRecord, Verdict};
-use valuespace_vfs::{Axes, Goal, Scale};
+use valuespace_planners::{Executive, Order, Plan, Planner, RunRecord, Verdict};
+use valuespace_vfs::{Axes, Goal, Scale, SkillSet};
 
-use crate::{Agent, PlannerKind, ValueKind};
+use crate::{Agent, PlannerKind, Repertoire, ValueKind};
 
 /// The robot is still for one second before an episode is scored.
 const SCORING_STEPS: usize = (1.0 / CONTROL_PERIOD).round() as usize;
@@ -71,6 +71,23 @@ pub enum Poke {
     RecolourTable(Colour),
 }
 
+/// All that an episode needs of an agent.
+pub type Equipment = (Box<dyn SkillSet>, Box<dyn Planner>, Goal);
+
+impl Agent {
+    fn equipment(
+        &self,
+        scenario: &Scenario,
+        settings: Settings,
+        goal: impl FnOnce(&mut Repertoire) -> Result<Goal>,
+    ) -> Result<Equipment> {
+        let mut repertoire = self.repertoire(settings.values, scenario.block_names())?;
+        let (planner, goal) =
+            (self.planner(settings.planner, &repertoire)?, goal(&mut repertoire)?);
+        Ok((Box::new(repertoire), planner, goal))
+    }
+}
+
 pub struct Episode {
     env: Tabletop,
     executive: Executive,
@@ -95,7 +112,9 @@ pub struct Episode {
 impl Episode {
     /// Episode `index` of a seed is the same scene whatever the other settings are.
     pub fn new(agent: &Agent, scenario: &Scenario, settings: Settings, index: u64) -> Result<Self> {
-        Self::build(agent, scenario, settings, index, None)
+        Self::equipped(scenario, settings, index, |facts| {
+            agent.equipment(scenario, settings, |repertoire| repertoire.goal(facts))
+        })
     }
 
     /// Like [`new`](Self::new), but the agent is shown an `example` observation instead of being
@@ -107,30 +126,28 @@ impl Episode {
         index: u64,
         example: &[f32],
     ) -> Result<Self> {
-        Self::build(agent, scenario, settings, index, Some(example))
+        Self::equipped(scenario, settings, index, |_| {
+            agent.equipment(scenario, settings, |repertoire| Goal::like(example, repertoire))
+        })
     }
 
-    fn build(
-        agent: &Agent,
+    /// An episode for any skills and planner, which `equip` makes once it knows the goal's facts.
+    /// It uses only the seed and the disturbances of `settings`.
+    pub fn equipped(
         scenario: &Scenario,
         settings: Settings,
         index: u64,
-        example: Option<&[f32]>,
+        equip: impl FnOnce(&[Fact]) -> Result<Equipment>,
     ) -> Result<Self> {
         let env = Tabletop::new(
             scenario.clone(),
             Ending::Never,
             derive_seed(settings.seed, "episode", index),
         )?;
-        let mut repertoire = agent.repertoire(settings.values, scenario.block_names())?;
-        let goal = match example {
-            Some(example) => Goal::like(example, &mut repertoire)?,
-            None => repertoire.goal(&env.problem().goal)?,
-        };
-        let planner = agent.planner(settings.planner, &repertoire)?;
+        let (skills, planner, goal) = equip(&env.problem().goal)?;
         Ok(Self {
             executive: Executive::new(
-                Box::new(repertoire),
+                skills,
                 planner,
                 goal,
                 stream(settings.seed, "planner", index),
@@ -175,6 +192,11 @@ impl Episode {
     /// The plan whose first skill is running.
     pub fn plan(&self) -> Option<&Plan> {
         self.executive.plan()
+    }
+
+    /// Whether the agent has made its last choice, so that only the scoring is left.
+    pub fn has_stopped(&self) -> bool {
+        self.ending.is_some()
     }
 
     /// `Z` now.

@@ -20,7 +20,7 @@ mod training;
 pub use agent::{Agent, PlannerKind};
 pub use assessment::{Assessment, assess};
 pub use catalogue::{SKILLS, SkillDef};
-pub use episode::{Episode, Event, Poke, Score, Settings};
+pub use episode::{Episode, Equipment, Event, Poke, Score, Settings};
 pub use files::{read_limited, write_atomically};
 pub use manifest::Provenance;
 pub use repertoire::{Repertoire, ValueKind};

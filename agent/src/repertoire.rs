@@ -100,6 +100,23 @@ impl Repertoire {
         self.kind
     }
 
+    /// Only the skills about the drawer or one block. They come first, so they keep their numbers.
+    pub fn without_pairs(self) -> Result<Self> {
+        let families = families().into_iter().take_while(|family| family.arity < 2).collect();
+        Ok(Self { axes: Axes::new(families, self.axes.objects().to_vec())?, ..self })
+    }
+
+    /// The fact that a skill brings about.
+    pub fn outcome(&self, skill: usize) -> Fact {
+        SKILLS[self.axes[skill].family].outcome.of(&self.axes[skill].arguments)
+    }
+
+    /// What each skill's networks are fed.
+    pub fn features(&self, observation: &[f32]) -> Result<Vec<Vec<f32>>> {
+        let sight = self.sight(observation)?;
+        Ok((0..self.axes.len()).map(|skill| self.view(skill, &sight).1.inputs()).collect())
+    }
+
     /// The goal "the skills with these outcomes are done".
     pub fn goal(&self, facts: &[Fact]) -> Result<Goal> {
         let axis = |fact: &Fact| {

@@ -33,8 +33,8 @@ const PER_OBJECT: [Field; 8] = [
     ("colour", 3, 1.0),
     ("finger_force", 2, 50.0),
 ];
-const HEAD_SIZE: usize = 14;
-const OBJECT_SIZE: usize = 23;
+pub const HEAD_SIZE: usize = 14;
+pub const OBJECT_SIZE: usize = 23;
 
 /// The field names and sizes in order, as agents record them.
 pub fn layout() -> Vec<String> {

@@ -13,6 +13,7 @@ use crate::geometry::{DRAWER_TRAVEL, HANDLE, REACH, Slab, WORK_AREA, heading};
 use crate::robot::{GRIP_FORCE, Hand, MAX_OPENING};
 use crate::scenario::{Item, Scenario};
 use crate::scene::{Drawer, Object, Scene, Shape};
+use crate::shift::alter;
 use crate::situation::{DrawerPosition, Place, Situation};
 use crate::solver::described_by;
 use crate::world::World;
@@ -47,6 +48,9 @@ pub fn arrange(
 ) -> Result<Scene> {
     let mut items = [&scenario.blocks[..], &scenario.props].concat();
     items.extend((0..scenario.distractors).map(|_| random_distractor(rng)));
+    for (index, item) in items.iter_mut().enumerate() {
+        alter(&mut item.object, index < scenario.blocks.len(), &scenario.shifts, rng);
+    }
     let layout = Layout::new(&items, scenario.blocks.len(), start, spread);
     let Layout { situation, drawer, .. } = layout;
     let objects = (0..LAYOUT_TRIES)
@@ -218,9 +222,16 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// A random distractor, falling from just above a free spot of the work area.
+/// A random distractor, falling from just above the counter.
 pub(crate) fn falling_distractor(scene: &Scene, rng: &mut Rng) -> Result<Object> {
-    let mut object = random_distractor(rng).object;
+    let mut object = on_free_spot(random_distractor(rng).object, scene, rng)?;
+    // A body that starts still would start asleep.
+    (object.position.z, object.velocity) = (object.position.z + DROP_HEIGHT, Vec3::NEG_Z * 0.01);
+    Ok(object)
+}
+
+/// `object`, standing in the work area clear of the hand and of everything in `scene`.
+pub fn on_free_spot(mut object: Object, scene: &Scene, rng: &mut Rng) -> Result<Object> {
     let is_free = |spot: &Vec2| {
         let clears =
             |centre: Vec3, radius| spot.distance(centre.truncate()) > radius + object.radius();
@@ -230,14 +241,12 @@ pub(crate) fn falling_distractor(scene: &Scene, rng: &mut Rng) -> Result<Object>
     let spot = (0..SPOT_TRIES)
         .map(|_| random_point(WORK_AREA, object.radius(), rng))
         .find(is_free)
-        .context("there is no room on the counter for another distractor")?;
-    object.stand_on(spot.extend(DROP_HEIGHT), rng.random_range(-PI..PI));
-    // A body that starts still would start asleep.
-    object.velocity = Vec3::NEG_Z * 0.01;
+        .context("there is no room on the counter for another object")?;
+    object.stand_on(spot.extend(0.0), rng.random_range(-PI..PI));
     Ok(object)
 }
 
-fn random_distractor(rng: &mut Rng) -> Item {
+pub fn random_distractor(rng: &mut Rng) -> Item {
     let shape = *[Shape::Box, Shape::Cylinder, Shape::Ball].choose(rng).expect("three choices");
     let [width, depth] = [(); 2].map(|()| rng.random_range(0.025..0.05));
     let height = rng.random_range(0.02..0.06);

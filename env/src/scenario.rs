@@ -13,6 +13,7 @@ use crate::facts::{Fact, Predicate};
 use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER};
 use crate::placement::{Spread, arrange};
 use crate::scene::{Colour, Object, Scene};
+use crate::shift::{self, Shift};
 use crate::situation::Situation;
 use crate::solver::{reconcile, shortest_plan};
 
@@ -29,7 +30,7 @@ pub const PALETTE: [(&str, Colour); MAX_BLOCKS] = [
     ("white", [0.95, 0.95, 0.95]),
     ("black", [0.1, 0.1, 0.1]),
 ];
-pub(crate) const TABLE_COLOUR: Colour = [0.76, 0.64, 0.48];
+pub const TABLE_COLOUR: Colour = [0.76, 0.64, 0.48];
 /// The blocks of a `rearrange` pair start at least this far apart.
 const PAIR_DISTANCE: f32 = 0.15;
 /// Draws of a task's facts and layout before the last is taken as it is.
@@ -159,6 +160,7 @@ pub struct Scenario {
     pub props: Vec<Item>,
     /// The number of further, random distractors.
     pub distractors: usize,
+    pub shifts: Vec<Shift>,
     pub table_colour: Colour,
     /// Draws the start, and the goal too unless `goal` has one.
     pub task: Option<Task>,
@@ -192,6 +194,7 @@ impl Scenario {
                 .collect(),
             props: Vec::new(),
             distractors: 0,
+            shifts: Vec::new(),
             table_colour: TABLE_COLOUR,
             task: Some(task),
             start: Vec::new(),
@@ -203,6 +206,13 @@ impl Scenario {
         self.distractors = distractors;
         self.check_counts()?;
         Ok(self)
+    }
+
+    /// Adds the distractors that the shifts need, if there are too few.
+    pub fn with_shifts(mut self, shifts: &[Shift]) -> Result<Self> {
+        self.shifts = Shift::ALL.into_iter().filter(|shift| shifts.contains(shift)).collect();
+        let distractors = self.distractors.max(shift::distractors_needed(&self.shifts));
+        self.with_distractors(distractors)
     }
 
     /// Replaces the goal with comma-separated facts.
@@ -245,6 +255,12 @@ impl Scenario {
             distractors <= MAX_DISTRACTORS,
             "the table takes at most {MAX_DISTRACTORS} distractors, not {distractors}"
         );
+        let needed = shift::distractors_needed(&self.shifts);
+        ensure!(
+            self.distractors >= needed,
+            "these shifts need at least {needed} random distractors, not {}",
+            self.distractors
+        );
         Ok(())
     }
 
@@ -275,8 +291,10 @@ impl Scenario {
         let (mut start, goal) =
             self.task.map(|task| task.draw(self.blocks.len(), rng)).unwrap_or_default();
         start.extend(&self.start);
-        let scene = arrange(self, &start, Spread::ROOMY, rng)?;
-        Ok((scene, if self.goal.is_empty() { goal } else { self.goal.clone() }))
+        let mut scene = arrange(self, &start, Spread::ROOMY, rng)?;
+        let goal = if self.goal.is_empty() { goal } else { self.goal.clone() };
+        shift::rearrange(&mut scene, &goal, &self.shifts, rng)?;
+        Ok((scene, goal))
     }
 
     fn is_too_easy(&self, scene: &Scene, goal: &[Fact]) -> bool {

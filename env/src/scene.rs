@@ -1,6 +1,6 @@
 //! The state of the tabletop as plain data.
 
-use rapier3d::glamx::{Mat3, Quat, Vec3, vec3};
+use rapier3d::glamx::{Mat3, Quat, Vec2, Vec3, vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{BLOCK_SIZE, Slab, TRAY};
@@ -31,6 +31,8 @@ pub struct Object {
     pub spin: Vec3,
     /// The force of each finger on it.
     pub finger_force: [f32; 2],
+    /// The velocity at which it tries to roam the counter under its own power; usually zero.
+    pub cruise: Vec2,
 }
 
 impl Object {
@@ -48,6 +50,7 @@ impl Object {
             velocity: Vec3::ZERO,
             spin: Vec3::ZERO,
             finger_force: [0.0; 2],
+            cruise: Vec2::ZERO,
         }
     }
 

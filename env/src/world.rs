@@ -1,13 +1,13 @@
 //! A scene in motion, simulated by rapier.
 
 use anyhow::{Result, ensure};
-use rapier3d::glamx::{Quat, Vec3};
+use rapier3d::glamx::{Quat, Vec2, Vec3};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::is_gripped;
 use crate::geometry::{
-    CABINET, DRAWER_TRAVEL, GROUND, HANDLE, Slab, TABLE, TRAY_FLOOR, TRAY_WALLS,
+    CABINET, DRAWER_TRAVEL, GROUND, HANDLE, Slab, TABLE, TRAY_FLOOR, TRAY_WALLS, WORK_AREA, heading,
 };
 use crate::robot::{Command, GRIP_FORCE, Robot};
 use crate::scene::{Colour, Drawer, Object, Scene, Shape};
@@ -30,6 +30,8 @@ const DRAWER_MASS: f32 = 0.5;
 const DRAWER_FRICTION: f32 = 4.0;
 /// Objects turn as if four times heavier, which keeps towers and crushed blocks calm.
 const INERTIA_SCALE: f32 = 4.0;
+/// Radians per control step.
+const ROAMER_TURN: f32 = 0.7;
 
 /// Someone else's hand in the scene, with about as little force as the robot has.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,7 +110,9 @@ impl World {
     pub fn step(&mut self, command: Command) -> Result<()> {
         self.robot.command(&mut self.physics, &self.scene.hand, command, CONTROL_PERIOD);
         let pry = if self.touch == Some(Touch::PryFingers) { 1.5 * GRIP_FORCE } else { 0.0 };
+        self.steer_roamers();
         for _ in 0..PHYSICS_STEPS {
+            self.propel_roamers();
             self.robot.drive(&mut self.physics, pry);
             let touched = self.apply_touch();
             let (iterations, frequency) = self.solver_effort();
@@ -167,6 +171,34 @@ impl World {
         !self.is_new
             && self.touch.is_none()
             && self.physics.active_bodies().all(|(_, body)| is_clear(body))
+    }
+
+    /// A roamer turns while it is blocked, and heads back in from the edge of the work area.
+    fn steer_roamers(&mut self) {
+        for object in self.scene.objects.iter_mut().filter(|object| object.cruise != Vec2::ZERO) {
+            let (spot, speed) = (object.position.truncate(), object.cruise.length());
+            if WORK_AREA.depth(spot) < 0.0 {
+                object.cruise = (WORK_AREA.centre().truncate() - spot).normalize() * speed;
+            } else if object.velocity.length() < speed / 2.0 {
+                object.cruise = heading(ROAMER_TURN).rotate(object.cruise);
+            }
+        }
+    }
+
+    /// With little more force than its own friction takes, so that it only jostles what it meets.
+    fn propel_roamers(&mut self) {
+        let dt = self.physics.integration_parameters.dt;
+        for (object, &handle) in self.scene.objects.iter().zip(&self.objects) {
+            if object.cruise != Vec2::ZERO && object.bottom().abs() < 0.005 {
+                let (body, grip) =
+                    (&mut self.physics.bodies[handle], object.friction * GRAVITY * dt);
+                let wanted =
+                    object.cruise - body.linvel().truncate() + object.cruise.normalize() * grip;
+                let impulse = wanted.clamp_length_max(1.3 * grip).extend(0.0) * object.mass;
+                // At table level, like wheels, or tall ones would trip.
+                body.apply_impulse_at_point(impulse, body.translation().with_z(0.0), true);
+            }
+        }
     }
 
     /// Pulls the touched body at a walking pace with a limited force, and returns it.

@@ -78,6 +78,13 @@ impl Dense {
     }
 }
 
+/// `[left rows, right rows]`: each row of one times each row of the other. Candle's own product
+/// would start threads.
+pub fn dot_products(left: &Tensor, right: &Tensor) -> Result<Tensor> {
+    let no_bias = Tensor::zeros(right.dim(0)?, left.dtype(), &Device::Cpu)?;
+    left.contiguous()?.apply_op3(&right.t()?.contiguous()?, &no_bias, Dense { relu: false })
+}
+
 fn contiguous<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
     let Some((start, end)) = layout.contiguous_offsets() else {
         bail!("the dense op needs contiguous tensors")

@@ -6,7 +6,7 @@ use candle_core::{Device, Tensor, Var};
 use serde::{Deserialize, Serialize};
 
 use crate::Mlp;
-use crate::dense::with_values;
+use crate::dense::{Dense, with_values};
 
 const BETAS: [f32; 2] = [0.9, 0.99];
 const EPSILON: f32 = 1e-6;
@@ -44,21 +44,8 @@ impl Learner {
         rate: f32,
         loss: impl FnOnce(&Tensor) -> candle_core::Result<Tensor>,
     ) -> Result<f32> {
-        let mut hidden = matrix(rows, self.net.inputs())?;
-        let mut variables = Vec::new();
-        for (depth, layer) in self.net.layers.iter().enumerate() {
-            let weight = Var::from_slice(&layer.weight, layer.shape(), &Device::Cpu)?;
-            let bias = Var::from_slice(&layer.bias, layer.bias.len(), &Device::Cpu)?;
-            hidden = hidden.apply_op3(&weight, &bias, self.net.op(depth))?;
-            variables.extend([weight, bias]);
-        }
-        let loss = loss(&hidden)?;
-        let store = loss.backward()?;
-        let gradients = variables
-            .iter()
-            .map(|variable| store.get(variable).context("the loss ignores the network"));
-        self.descend(&gradients.collect::<Result<Vec<_>>>()?, rate)?;
-        Ok(loss.to_scalar()?)
+        let rows = matrix(rows, self.net.inputs())?;
+        update_together([self], rate, |[net]| loss(&net.forward(&rows)?))
     }
 
     fn descend(&mut self, gradients: &[&Tensor], rate: f32) -> Result<()> {
@@ -88,6 +75,50 @@ impl Learner {
         }
         Ok(())
     }
+}
+
+/// A network within one update, through which gradients flow.
+pub struct Trainable(Vec<(Var, Var, Dense)>);
+
+impl Trainable {
+    fn of(net: &Mlp) -> candle_core::Result<Self> {
+        let layers = net.layers.iter().enumerate().map(|(depth, layer)| {
+            let weight = Var::from_slice(&layer.weight, layer.shape(), &Device::Cpu)?;
+            Ok((
+                weight,
+                Var::from_slice(&layer.bias, layer.bias.len(), &Device::Cpu)?,
+                net.op(depth),
+            ))
+        });
+        layers.collect::<candle_core::Result<_>>().map(Self)
+    }
+
+    /// Maps `[rows, inputs]` to `[rows, outputs]`.
+    pub fn forward(&self, rows: &Tensor) -> candle_core::Result<Tensor> {
+        let apply = |hidden: Tensor, (weight, bias, op): &(Var, Var, Dense)| {
+            hidden.apply_op3(weight, bias, *op)
+        };
+        self.0.iter().try_fold(rows.contiguous()?, apply)
+    }
+}
+
+/// Takes one step down a scalar `loss` that several networks share, and returns it.
+pub fn update_together<const N: usize>(
+    learners: [&mut Learner; N],
+    rate: f32,
+    loss: impl FnOnce([&Trainable; N]) -> candle_core::Result<Tensor>,
+) -> Result<f32> {
+    let nets = learners.iter().map(|learner| Trainable::of(&learner.net));
+    let nets = nets.collect::<candle_core::Result<Vec<_>>>()?;
+    let loss = loss(std::array::from_fn(|index| &nets[index]))?;
+    let store = loss.backward()?;
+    for (learner, net) in learners.into_iter().zip(&nets) {
+        let variables = net.0.iter().flat_map(|(weight, bias, _)| [weight, bias]);
+        let gradients =
+            variables.map(|variable| store.get(variable).context("the loss ignores a network"));
+        learner.descend(&gradients.collect::<Result<Vec<_>>>()?, rate)?;
+    }
+    Ok(loss.to_scalar()?)
 }
 
 /// Sums in sixteen lanes, which vectorises and still has a fixed order.

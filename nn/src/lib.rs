@@ -9,6 +9,7 @@ pub mod loss;
 mod mlp;
 mod weights;
 
-pub use learner::{Learner, decayed, matrix};
+pub use dense::dot_products;
+pub use learner::{Learner, Trainable, decayed, matrix, update_together};
 pub use mlp::Mlp;
 pub use weights::{Networks, load_networks, save_networks};

@@ -161,16 +161,18 @@ impl Executive {
             let is_stuck =
                 is_last_look || self.memory.is_circling(&self.skills.scale().snap(&before));
             let least = if is_stuck { Reading::Can.value() } else { 0.0 };
-            let state: Vec<f32> = before
+            let mut state: Vec<f32> = before
                 .iter()
                 .map(|&value| if value >= LONG_SHOT { value.max(least) } else { value })
                 .collect();
+            let readings = self.skills.scale().snap(&state);
+            state.extend(self.skills.code(observation)?);
             if let Some(plan) = self.planner.plan(
                 Query { state: &state, goal: &self.goal, memory: &self.memory },
                 &mut self.rng,
             )? {
                 self.begin(plan, before, started.elapsed());
-                self.chosen_from = self.skills.scale().snap(&state);
+                self.chosen_from = readings;
                 return self.next(observation);
             }
             if is_last_look {

@@ -11,7 +11,7 @@ use valuespace_vfs::{Axes, Family, Reading, SkillEnv};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Walk {
     pub objects: usize,
-    /// Snapped values, before the first skill and after each.
+    /// Snapped values and then any code, before the first skill and after each.
     pub states: Vec<Vec<f32>>,
     pub skills: Vec<usize>,
 }
@@ -70,7 +70,8 @@ pub(crate) struct Transition<'a> {
 }
 
 impl<'a> Experience<'a> {
-    pub fn new(families: &[Family], walks: &'a [Walk]) -> Result<Self> {
+    /// `code_width` is the width of a slot of the states' codes, or 0 if they have none.
+    pub fn new(families: &[Family], code_width: usize, walks: &'a [Walk]) -> Result<Self> {
         let mut walks: Vec<&Walk> = walks.iter().filter(|walk| !walk.skills.is_empty()).collect();
         ensure!(
             !walks.is_empty(),
@@ -81,8 +82,9 @@ impl<'a> Experience<'a> {
         for peers in walks.chunk_by(|a, b| a.objects == b.objects) {
             let axes = Axes::new(families.to_vec(), vec![String::new(); peers[0].objects])?;
             for (index, walk) in peers.iter().enumerate() {
+                let length = axes.len() + code_width * (1 + walk.objects);
                 let fits = walk.states.len() == walk.skills.len() + 1
-                    && walk.states.iter().all(|state| state.len() == axes.len())
+                    && walk.states.iter().all(|state| state.len() == length)
                     && walk.skills.iter().all(|&skill| skill < axes.len());
                 ensure!(
                     fits,

@@ -37,7 +37,9 @@ impl Imagination {
     }
 
     pub fn outlook<'a>(&'a mut self, query: Query<'a>) -> Outlook<'a> {
-        if self.states.len() > MAX_STATES {
+        // If states differ in more than their identity, what was predicted before is out of date.
+        let is_stale = self.model.identity(query.state).len() < query.state.len();
+        if is_stale || self.states.len() > MAX_STATES {
             (self.states, self.nodes, self.edges) = Default::default();
         }
         let root = self.intern(self.model.canonical(query.state));
@@ -45,7 +47,7 @@ impl Imagination {
     }
 
     fn intern(&mut self, state: Vec<f32>) -> Node {
-        let key: Arc<[u32]> = key(&state).into();
+        let key: Arc<[u32]> = key(self.model.identity(&state)).into();
         *self.nodes.entry(key.clone()).or_insert_with(|| {
             self.states.push((state, key));
             self.states.len() - 1

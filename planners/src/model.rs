@@ -29,6 +29,12 @@ pub trait Model: Send {
         state.to_vec()
     }
 
+    /// The part of a canonical state that tells it from others. Within one decision, the first
+    /// state that is predicted with an identity stands for all that share it.
+    fn identity<'a>(&self, state: &'a [f32]) -> &'a [f32] {
+        state
+    }
+
     /// Whether the skill is worth trying from this state.
     fn affords(&self, _state: &[f32], _skill: usize) -> bool {
         true

@@ -3,6 +3,7 @@
 //!
 //! Departures: it learns offline from random real runs, and one network scores one skill at a
 //! time from what `Z` and the goal say of that skill's arguments, so it serves any object count.
+//! Given a [code](valuespace_vfs::SkillSet::code), it reads the skill's slot of that in place of `Z`.
 
 use std::sync::Arc;
 
@@ -36,8 +37,8 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale) -> Result<Self> {
-        net.ensure_shape(row_width(axes.families()), 1)
+    pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale, code_width: usize) -> Result<Self> {
+        net.ensure_shape(row_width(axes.families(), code_width), 1)
             .context("the policy was made for other skills")?;
         Ok(Self { net, axes, scale })
     }
@@ -49,9 +50,11 @@ impl Planner for Policy {
             query.goal.is_all_done(),
             "the policy only takes goals of the form \"these skills are done\""
         );
-        let state = self.scale.snap(query.state);
+        let (values, code) = query.state.split_at(self.axes.len());
+        let mut state = self.scale.snap(values);
         let penalty = query.memory.penalties(&key(&state));
         let (options, mut rows): (Vec<usize>, _) = (afforded(&state).collect(), Vec::new());
+        state.extend_from_slice(code);
         // Without a model it cannot find a way round a skill that keeps failing.
         if options.is_empty() || query.memory.failing().next().is_some() {
             return Ok(None);
@@ -86,8 +89,8 @@ pub struct PolicyLearner {
 }
 
 impl PolicyLearner {
-    pub fn new(families: &[Family], rng: &mut Rng) -> Self {
-        let net = Mlp::new(row_width(families), &HIDDEN, 1, rng);
+    pub fn new(families: &[Family], code_width: usize, rng: &mut Rng) -> Self {
+        let net = Mlp::new(row_width(families, code_width), &HIDDEN, 1, rng);
         Self { target: net.clone(), online: Learner::new(net), updates: 0 }
     }
 
@@ -123,7 +126,8 @@ impl PolicyLearner {
             let (goal, next) = (relabelled_goal(&run, rng), &run.after[0]);
             let (reached, first) = (holds(&goal, next), next_rows.len() / width);
             write_rows(run.axes, run.before, &goal, [run.skill].into_iter(), &mut rows);
-            write_rows(run.axes, next, &goal, afforded(next).filter(|_| !reached), &mut next_rows);
+            let ahead = afforded(&next[..run.axes.len()]).filter(|_| !reached);
+            write_rows(run.axes, next, &goal, ahead, &mut next_rows);
             rewards.push(f32::from(reached));
             options.push(first..next_rows.len() / width);
         }
@@ -192,12 +196,13 @@ fn draw_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
             _ => holds(&[axis], state) && rng.random_bool(shares[family]),
         }
     };
-    (0..state.len()).filter(is_wanted).collect()
+    (0..run.axes.len()).filter(is_wanted).collect()
 }
 
-fn row_width(families: &[Family]) -> usize {
+fn row_width(families: &[Family], code_width: usize) -> usize {
     let (object, pair) = Summary::widths(families);
-    2 * families.len() + 3 * (families.len() + 2 * object + pair)
+    let summaries = if code_width == 0 { 3 } else { 2 };
+    2 * families.len() + summaries * (families.len() + 2 * object + pair) + code_width
 }
 
 /// One row of inputs for each of `skills`.
@@ -208,7 +213,8 @@ fn write_rows(
     skills: impl Iterator<Item = usize>,
     rows: &mut Vec<f32>,
 ) {
-    let families = axes.families().len();
+    let (families, (state, code)) = (axes.families().len(), state.split_at(axes.len()));
+    let code_width = code.len() / (1 + axes.objects().len());
     let (mut wanted, mut unmet, mut unmet_counts) =
         (vec![0.0; state.len()], vec![0.0; state.len()], vec![0.0; families]);
     for &axis in goal {
@@ -217,7 +223,8 @@ fn write_rows(
     }
     // Counts level off, so that more objects than were trained with look like "many".
     unmet_counts.iter_mut().for_each(|count| *count = count.min(4.0) / 2.0);
-    let summaries = [state, &wanted, &unmet].map(|entries| Summary::new(axes, entries));
+    let described = [state, &wanted, &unmet].into_iter().skip(usize::from(code_width > 0));
+    let summaries: Vec<_> = described.map(|entries| Summary::new(axes, entries)).collect();
     for skill in skills {
         rows.extend(one_hot(axes[skill].family, families));
         rows.extend_from_slice(&unmet_counts);
@@ -225,5 +232,6 @@ fn write_rows(
             rows.extend_from_slice(&summary.overall);
             summary.arguments(&axes[skill].arguments, rows);
         }
+        rows.extend_from_slice(&code[axes[skill].slot() * code_width..][..code_width]);
     }
 }

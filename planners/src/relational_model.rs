@@ -136,15 +136,9 @@ impl Model for RelationalModel {
                     && axis.arguments.iter().all(|object| wanted.arguments.contains(object))
             })
         };
-        let skills: Vec<usize> = (0..self.axes.len())
-            .filter(|&skill| {
-                breadth == Breadth::All || self.axes[skill].arguments.len() < 2 || is_in_goal(skill)
-            })
-            .collect();
-        skills
-            .chunk_by(|&a, &b| self.axes[a].family == self.axes[b].family)
-            .map(<[usize]>::to_vec)
-            .collect()
+        self.axes.by_family((0..self.axes.len()).filter(|&skill| {
+            breadth == Breadth::All || self.axes[skill].arguments.len() < 2 || is_in_goal(skill)
+        }))
     }
 }
 

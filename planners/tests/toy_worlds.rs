@@ -113,9 +113,9 @@ fn learn(sets: &[Switches]) -> Result<[Arc<Mlp>; 2]> {
         )
     };
     let walks = sets.iter().cycle().take(300).map(walk).collect::<Result<Vec<_>>>()?;
-    let experience = Experience::new(families, &walks)?;
+    let experience = Experience::new(families, 0, &walks)?;
     let mut model = Learner::new(RelationalModel::untrained_net(families, &mut rng));
-    let mut policy = PolicyLearner::new(families, &mut rng);
+    let mut policy = PolicyLearner::new(families, 0, &mut rng);
     for tenth in 0..10 {
         let rate = decayed(2e-3, tenth as f32 / 10.0);
         RelationalModel::fit(&mut model, &experience, 50, rate, &mut rng)?;
@@ -130,7 +130,7 @@ fn planners([model, policy]: &[Arc<Mlp>; 2], skills: Switches) -> [Box<dyn Plann
     [
         Box::new(Shooter::new(model())),
         Box::new(Search::new(model())),
-        Box::new(Policy::new(policy.clone(), skills.0.clone(), Scale::OUTCOME).unwrap()),
+        Box::new(Policy::new(policy.clone(), skills.0.clone(), Scale::OUTCOME, 0).unwrap()),
     ]
 }
 

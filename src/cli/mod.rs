@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output, and progress and errors to standard error.
 
+mod bench;
 mod narration;
 mod options;
 mod run;
@@ -32,6 +33,10 @@ enum Command {
     Train(train::Train),
     /// Measure each skill's success and the calibration of its value
     Skills(skills::Skills),
+    /// Compare the value space with other states, in scenes unlike those of training
+    Bench(bench::Bench),
+    /// Merge a benchmark's shards, and write its report
+    Report(bench::Report),
 }
 
 /// Runs a command line, whose first word is the program's name, and returns its exit code.
@@ -48,6 +53,8 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
         Command::Run(run) => run.execute(out),
         Command::Train(train) => train.execute(out),
         Command::Skills(skills) => skills.execute(out),
+        Command::Bench(bench) => bench.execute(out),
+        Command::Report(report) => report.execute(out),
     };
     let Err(error) = result else { return 0 };
     if error.is::<train::Interrupted>() {

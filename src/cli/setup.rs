@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use valuespace_agent::{PlannerKind, Settings, ValueKind};
-use valuespace_env::{Scenario, Task};
+use valuespace_env::{Scenario, Shift, Task};
 
 use super::options::{AgentChoice, one_of, read_scenario};
 
@@ -26,6 +26,9 @@ pub struct Setup {
     /// The number of random other objects, up to 16 [default: 0, or the scenario's]
     #[arg(long, value_name = "N")]
     pub distractors: Option<usize>,
+    /// Make scenes unlike those of training, as `bench` does
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', ignore_case = true, value_parser = one_of(Shift::ALL, Shift::name))]
+    pub shift: Vec<Shift>,
     /// Have someone interfere once or twice an episode
     #[arg(long)]
     pub disturb: bool,
@@ -48,6 +51,7 @@ impl Setup {
             Some(path) => read_scenario(path)?,
             None => Scenario::of_task(self.task, self.blocks).context("--blocks")?,
         };
+        scenario = scenario.with_shifts(&self.shift).context("--shift")?;
         if let Some(distractors) = self.distractors {
             scenario = scenario.with_distractors(distractors).context("--distractors")?;
         }

@@ -22,6 +22,13 @@ pub struct Axis {
     pub arguments: Vec<usize>,
 }
 
+impl Axis {
+    /// Its slot of a [code](crate::SkillSet::code): its first object's, or else the scene's.
+    pub fn slot(&self) -> usize {
+        self.arguments.first().map_or(0, |object| object + 1)
+    }
+}
+
 /// Every way to apply some families to distinct objects, in the order of `Z`: by family, then by
 /// first argument, then by second.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +70,12 @@ impl Axes {
     pub fn find(&self, family: usize, arguments: &[usize]) -> Option<usize> {
         self.binary_search_by(|axis| (axis.family, &axis.arguments[..]).cmp(&(family, arguments)))
             .ok()
+    }
+
+    /// Ascending `skills`, in one group for each family.
+    pub fn by_family(&self, skills: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+        let skills = Vec::from_iter(skills);
+        skills.chunk_by(|&a, &b| self[a].family == self[b].family).map(<[usize]>::to_vec).collect()
     }
 
     /// Such as `stack(red, blue)`.

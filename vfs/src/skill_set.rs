@@ -81,6 +81,13 @@ pub trait SkillSet: Send {
         (0..self.axes().len()).map(|skill| self.value(skill, observation)).collect()
     }
 
+    /// More numbers for a planner to read after the values, from a state that is not `Z`: one
+    /// equal slot for the scene, then one for each object. The values then only say what is done
+    /// and what is worth trying.
+    fn code(&mut self, _observation: &[f32]) -> Result<Vec<f32>> {
+        Ok(Vec::new())
+    }
+
     /// Forgets the last episode.
     fn reset(&mut self) {}
 }

@@ -33,7 +33,8 @@ pub struct Player {
     touch: Option<Touch>,
     command: Option<Command>,
     settling: usize,
-    is_running_clicked_skill: bool,
+    /// While paused and running a clicked skill, the moment that it began from.
+    clicked_at: Option<usize>,
     pub(crate) is_left_alone: bool,
 }
 
@@ -51,7 +52,7 @@ impl Player {
             touch: None,
             command: None,
             settling: 0,
-            is_running_clicked_skill: false,
+            clicked_at: None,
             is_left_alone: true,
         }
     }
@@ -87,7 +88,7 @@ impl Player {
     pub fn is_at_rest(&self) -> bool {
         let has_arrived = match self.stop {
             Some(stop) => {
-                self.playhead >= stop as f32 && self.settling == 0 && !self.is_running_clicked_skill
+                self.playhead >= stop as f32 && self.settling == 0 && self.clicked_at.is_none()
             }
             None => self.playhead >= self.last() as f32 && self.has_ended(),
         };
@@ -97,7 +98,7 @@ impl Player {
     pub fn set_playing(&mut self, is_playing: bool) {
         self.stop = (!is_playing).then(|| self.stop.unwrap_or(self.position()));
         if is_playing {
-            (self.settling, self.is_running_clicked_skill) = (0, false);
+            (self.settling, self.clicked_at) = (0, None);
         }
     }
 
@@ -114,7 +115,7 @@ impl Player {
     pub fn seek(&mut self, moment: usize) {
         let moment = moment.min(self.last());
         (self.playhead, self.stop, self.is_rewound) = (moment as f32, Some(moment), true);
-        (self.settling, self.is_running_clicked_skill, self.is_left_alone) = (0, false, false);
+        (self.settling, self.clicked_at, self.is_left_alone) = (0, None, false);
     }
 
     pub fn poke(&mut self, poke: Poke) {
@@ -136,11 +137,10 @@ impl Player {
             self.moments.push(reply.inspect_err(|_| self.stop = Some(0))?);
             self.pending -= 1;
         }
-        if self.pending == 0 {
-            self.is_running_clicked_skill &= self.moments[self.last()].plan.is_some();
-            if self.has_ended() {
-                self.stop = self.stop.map(|stop| stop.min(self.last()));
-            }
+        let last = self.last();
+        self.clicked_at.take_if(|&mut start| start < last && self.moments[last].plan.is_none());
+        if self.pending == 0 && self.has_ended() {
+            self.stop = self.stop.map(|stop| stop.min(last));
         }
         let pace = seconds * SPEEDS[self.speed] / CONTROL_PERIOD;
         let limit = self.stop.unwrap_or(usize::MAX).min(self.last());
@@ -178,9 +178,10 @@ impl Player {
     fn pilot(&mut self, from: usize) -> Option<Pilot> {
         let is_wanted = self.is_meddled_with() || !self.has_ended();
         let Some(stop) = self.stop else { return is_wanted.then_some(Pilot::Planner) };
-        self.is_running_clicked_skill |=
-            self.pokes.iter().any(|it| matches!(it, Poke::RunSkill(_)));
-        if self.is_running_clicked_skill && self.command.is_none() {
+        if self.pokes.iter().any(|poke| matches!(poke, Poke::RunSkill(_))) {
+            self.clicked_at = Some(from);
+        }
+        if self.clicked_at.is_some() && self.command.is_none() {
             Some(Pilot::Skill)
         } else if self.is_meddled_with() {
             self.settling = SETTLE_STEPS;

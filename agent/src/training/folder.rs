@@ -36,7 +36,7 @@ impl RunFolder {
                 path.display()
             );
             ensure!(
-                !path.join(CHECKPOINT).exists(),
+                !Self::is_begun(path),
                 "{} holds an unfinished run: add --resume to continue it, or choose another folder",
                 path.display()
             );
@@ -55,6 +55,10 @@ impl RunFolder {
         ensure_unused()?;
         folder.save(training)?;
         Ok(folder)
+    }
+
+    pub fn is_begun(path: &Path) -> bool {
+        path.join(CHECKPOINT).exists()
     }
 
     pub fn is_finished(path: &Path) -> bool {

@@ -136,7 +136,7 @@ impl Training {
         let strategists = ValueKind::ALL.map(|_| Strategist {
             walks: Vec::new(),
             model: Learner::new(RelationalModel::untrained_net(&families(), &mut rng)),
-            policy: PolicyLearner::new(&families(), &mut rng),
+            policy: PolicyLearner::new(&families(), 0, &mut rng),
         });
         Ok(Self { recipe, steps_done: 0, starts, pupils, strategists, curves: Curves::default() })
     }
@@ -312,7 +312,7 @@ impl Training {
             self.strategists.iter_mut().enumerate(),
             |(index, Strategist { walks, model, policy })| {
                 let (experience, rng) =
-                    (Experience::new(&families(), walks)?, &mut step.rng(index));
+                    (Experience::new(&families(), 0, walks)?, &mut step.rng(index));
                 Ok([
                     RelationalModel::fit(model, &experience, step.amount, step.rate(), rng)?,
                     policy.fit(&experience, step.amount, step.rate() / 2.0, rng)?,

@@ -1,0 +1,129 @@
+//! What explains a method's scores: how its state moves, how well it foresees, and its map.
+
+mod drift;
+mod maps;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use valuespace_agent::Agent;
+use valuespace_env::Task;
+use valuespace_gym::{Rng, derive_seed};
+use valuespace_vfs::{Reading, SkillSet};
+
+pub(crate) use self::maps::Maps;
+use crate::conditions::Condition;
+use crate::config::Config;
+use crate::method::Method;
+use crate::tours::{Tour, gather, scattered, training_scene};
+
+const HORIZON: usize = 8;
+const BINS: usize = 10;
+const TOURS: usize = 300;
+pub(crate) const EXAM_NAMES: [&str; 2] = ["No shift", "All shifts together"];
+
+/// Tours that nothing was trained on, in the order of [`EXAM_NAMES`].
+pub(crate) struct Exam([Vec<Tour>; 2]);
+
+impl Exam {
+    pub fn new(agent: &Agent, config: &Config, seed: u64, threads: usize) -> Result<Self> {
+        let (count, shifted) =
+            (config.scaled(TOURS, 4), Condition::all_shifts().scenario(Task::Stow)?);
+        let seed = |index| derive_seed(seed, "exam", index);
+        Ok(Self([
+            gather(agent, seed(0), count, threads, training_scene)?,
+            gather(agent, seed(1), count, threads, |rng| scattered(shifted.clone(), rng))?,
+        ]))
+    }
+}
+
+/// Success on unshifted episodes of a seed of their own, partway through training.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub updates: usize,
+    pub episodes: usize,
+    /// With `mpc` and with `policy`.
+    pub successes: [usize; 2],
+}
+
+/// The runs whose predicted chance of success fell in one tenth.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Bin {
+    pub runs: usize,
+    pub expected_successes: f32,
+    pub successes: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Diagnostics {
+    pub learning: Vec<Checkpoint>,
+    /// For each nuisance: how far it moves the state, over how far a successful run does.
+    pub drift: Vec<(String, f32)>,
+    /// For each exam. Empty where values are not chances.
+    pub calibration: [Vec<Bin>; 2],
+    /// For each exam: the share of outcomes that the model has wrong after 1, 2, … skills.
+    pub model_error: [Vec<f32>; 2],
+}
+
+impl Diagnostics {
+    pub fn new(
+        method: &Method,
+        Exam(exams): &Exam,
+        learning: Vec<Checkpoint>,
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        let [plain, shifted] = exams;
+        Ok(Self {
+            learning,
+            drift: drift::measure(method, plain, rng)?,
+            calibration: [calibration(method, plain)?, calibration(method, shifted)?],
+            model_error: [model_error(method, plain)?, model_error(method, shifted)?],
+        })
+    }
+}
+
+fn calibration(method: &Method, tours: &[Tour]) -> Result<Vec<Bin>> {
+    let mut bins = vec![Bin::default(); BINS];
+    for tour in tours {
+        let skills = method.skills(tour.blocks)?;
+        for (run, &skill) in
+            tour.skills.iter().enumerate().filter(|&(run, &it)| !tour.outcomes[run][it])
+        {
+            let [values, _] = method.perception.perceive(skills.axes(), &tour.observations[run])?;
+            let Some(chance) = method.perception.scale().chance(values[skill]) else {
+                return Ok(Vec::new());
+            };
+            let bin = &mut bins[((chance * BINS as f32) as usize).min(BINS - 1)];
+            bin.runs += 1;
+            bin.expected_successes += chance;
+            bin.successes += usize::from(tour.successes[run]);
+        }
+    }
+    Ok(bins)
+}
+
+/// The model is given one real state and the skills that followed.
+fn model_error(method: &Method, tours: &[Tour]) -> Result<Vec<f32>> {
+    let (mut errors, mut rollouts) = (vec![0.0; HORIZON], 0.0);
+    for tour in tours {
+        let skills = method.skills(tour.blocks)?;
+        let mut model = method.model(skills.axes())?;
+        for start in [0, tour.skills.len() - HORIZON] {
+            let perceived = method.perception.perceive(skills.axes(), &tour.observations[start])?;
+            let mut state = model.canonical(&perceived.concat());
+            for (run, error) in (start..).zip(&mut errors) {
+                state = model.predict(&state, tour.skills[run])?.state;
+                let truth = &tour.outcomes[run + 1];
+                let is_wrong =
+                    |&(&holds, &value): &(&bool, &f32)| holds != (value == Reading::Done.value());
+                *error +=
+                    truth.iter().zip(&state).filter(is_wrong).count() as f32 / truth.len() as f32;
+            }
+            rollouts += 1.0;
+        }
+    }
+    Ok(errors.into_iter().map(|error| error / rollouts).collect())
+}
+
+fn distance(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt()
+}

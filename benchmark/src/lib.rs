@@ -1,0 +1,26 @@
+//! The zero-shot benchmark: state representations under the same skills, data and planners, trained
+//! among a few blocks and tested in scenes unlike those.
+//!
+//! This crate never sees a window. It uses simulator truth for labels, scores and the ceiling.
+
+mod blame;
+mod conditions;
+mod config;
+mod diagnostics;
+mod latent_model;
+mod method;
+mod reader;
+mod report;
+pub mod representations;
+mod scaler;
+mod statistics;
+mod store;
+mod sweep;
+mod tours;
+mod trial;
+
+pub use config::{Config, Shard};
+pub use report::{Report, report};
+pub use representations::Representation;
+pub use sweep::{Progress, Sweep};
+pub use tours::{Lessons, Tour};

@@ -1,0 +1,106 @@
+//! What the results come to, in sentences and one table. Every word follows from the figures.
+
+use super::results::{Results, Selection};
+use crate::conditions::{Condition, Series};
+use crate::method::Chooser;
+use crate::representations::Role;
+use crate::statistics::{Estimate, failure_ratio};
+
+/// Per cent without any shift. A baseline below this has not been given a fair chance.
+const QUALIFYING: f64 = 90.0;
+
+impl Results {
+    pub(super) fn conditions(&self, is_wanted: impl Fn(Series) -> bool) -> Vec<&Condition> {
+        self.plan.conditions.iter().filter(|it| is_wanted(it.series)).collect()
+    }
+
+    pub(super) fn condition(&self, series: Series) -> &Condition {
+        self.conditions(|it| it == series)[0]
+    }
+
+    pub(super) fn is_unqualified(&self, entrant: usize, planner: Chooser) -> bool {
+        self.plan.entrants[entrant].role == Role::Baseline
+            && self.success(entrant, planner, self.condition(Series::Distractors(0))).value
+                < QUALIFYING
+    }
+}
+
+pub(super) fn interval(Estimate { value, low, high }: Estimate, digits: usize) -> String {
+    format!("{value:.digits$} ({low:.digits$} to {high:.digits$})")
+}
+
+/// One paragraph for each planner.
+pub(super) fn verdicts(results: &Results) -> Vec<String> {
+    Chooser::PLANNERS.map(|planner| verdict(results, planner)).into()
+}
+
+fn verdict(results: &Results, planner: Chooser) -> String {
+    let (entrants, condition) = (&results.plan.entrants, results.condition(Series::AllShifts));
+    let success = |entrant| results.success(entrant, planner, condition);
+    let tallies = |entrant| results.tallies(Selection { entrant, planner, condition, task: None });
+    let baselines = (1..entrants.len()).filter(|&entrant| entrants[entrant].role == Role::Baseline);
+    let (weak, fair): (Vec<_>, Vec<_>) =
+        baselines.partition(|&it| results.is_unqualified(it, planner));
+    let mut text = format!(
+        "With {} and all shifts together, \u{201c}{}\u{201d} succeeds in {}% of episodes.",
+        planner.name(),
+        entrants[0].label,
+        interval(success(0), 1)
+    );
+    text += &match fair.into_iter().max_by(|&a, &b| success(a).value.total_cmp(&success(b).value)) {
+        None => " No baseline qualifies, so there is nothing to compare it with.".into(),
+        Some(best) => {
+            let ratio = failure_ratio(&tallies(0), &tallies(best));
+            let reading = match ratio {
+                Estimate { high: ..=0.5, .. } => "at most half",
+                Estimate { value: ..=0.5, .. } => "at most half, though the interval allows more",
+                Estimate { high: ..1.0, .. } => "fewer failures, but not as few as half",
+                Estimate { low: ..=1.0, .. } => "not half, and no clear difference",
+                _ => "the baseline wins",
+            };
+            format!(
+                " The best learned baseline, \u{201c}{}\u{201d}, succeeds in {}%. The ratio of their failure rates is {}: {reading}.",
+                entrants[best].label,
+                interval(success(best), 1),
+                interval(ratio, 2)
+            )
+        }
+    };
+    if !weak.is_empty() {
+        let labels: Vec<_> = weak.iter().map(|&it| entrants[it].label.as_str()).collect();
+        text += &format!(
+            " Below {QUALIFYING}% with no shift, and so proving nothing: {}.",
+            labels.join("; ")
+        );
+    }
+    text
+}
+
+pub(super) fn markdown(results: &Results) -> String {
+    let longest = results.conditions(|it| matches!(it, Series::PlanLength(_))).pop();
+    let columns = [Series::Distractors(0), Series::Distractors(8), Series::Distractors(16)]
+        .map(|it| results.condition(it));
+    let columns: Vec<_> =
+        columns.into_iter().chain(longest).chain([results.condition(Series::AllShifts)]).collect();
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let heads = ["State", "Planner"]
+        .map(String::from)
+        .into_iter()
+        .chain(columns.iter().map(|it| it.label.clone()));
+    let mut text = line(heads.collect()) + &"|---".repeat(2 + columns.len()) + "|\n";
+    for (index, entrant) in results.plan.entrants.iter().enumerate() {
+        for &planner in entrant.choosers() {
+            let cell = |condition: &&Condition| {
+                let success = results.success(index, planner, condition);
+                if condition.series == Series::AllShifts {
+                    interval(success, 1)
+                } else {
+                    format!("{:.1}", success.value)
+                }
+            };
+            let names = [entrant.label.replace('|', "\\|"), planner.name().into()];
+            text += &line(names.into_iter().chain(columns.iter().map(cell)).collect());
+        }
+    }
+    text + "\n" + &verdicts(results).join("\n\n") + "\n"
+}

@@ -1,0 +1,54 @@
+//! Contrastive predictive coding (van den Oord et al., 2018) of flat rows, one skill run ahead.
+//!
+//! Departures: the prediction is told the skill, and negatives come from the same tour too. Without
+//! those, the code would only need to tell scenes apart by what never moves.
+
+use anyhow::Result;
+use candle_core::Tensor;
+use rand::RngExt;
+use valuespace_gym::Rng;
+use valuespace_nn::loss::cross_entropy;
+use valuespace_nn::{Mlp, dot_products, matrix, update_together};
+
+use super::raw::FLAT_WIDTH;
+use crate::reader::{self, BATCH, HIDDEN};
+use crate::tours::Lessons;
+
+const LATENT: usize = 48;
+/// The kind of skill, and whether it is about the slot.
+const ACTION_WIDTH: usize = 5 + 1;
+/// Consecutive runs taken from each tour.
+const RUNS: usize = 8;
+
+pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
+    let mut encoder = reader::learner(FLAT_WIDTH, &HIDDEN, LATENT, rng);
+    let mut predictor = reader::learner(LATENT + ACTION_WIDTH, &HIDDEN, LATENT, rng);
+    let axes = lessons.axes()?;
+    let matches: Vec<f32> =
+        (0..BATCH * BATCH).map(|at| f32::from(at / BATCH == at % BATCH)).collect();
+    for rate in reader::rates(lessons.updates) {
+        let (mut rows, mut actions) = ([Vec::new(), Vec::new()], Vec::new());
+        for _ in 0..BATCH / RUNS {
+            let (index, _) = lessons.sample(rng);
+            let tour = &lessons.tours[index];
+            let (slot, first) =
+                (rng.random_range(0..=tour.blocks), rng.random_range(0..=tour.skills.len() - RUNS));
+            for run in first..first + RUNS {
+                for (rows, state) in rows.iter_mut().zip(&data[index][run..]) {
+                    rows.extend_from_slice(&state[slot * FLAT_WIDTH..][..FLAT_WIDTH]);
+                }
+                let axis = &axes[tour.blocks][tour.skills[run]];
+                actions
+                    .extend((0..ACTION_WIDTH - 1).map(|family| f32::from(family == axis.family)));
+                actions.push(f32::from(axis.slot() == slot));
+            }
+        }
+        update_together([&mut encoder, &mut predictor], rate, |[encoder, predictor]| {
+            let [before, after] = rows.map(|rows| encoder.forward(&matrix(rows, FLAT_WIDTH)?));
+            let guess =
+                predictor.forward(&Tensor::cat(&[before?, matrix(actions, ACTION_WIDTH)?], 1)?)?;
+            cross_entropy(&dot_products(&guess, &after?)?, matches.clone())
+        })?;
+    }
+    Ok((encoder.net, LATENT))
+}

@@ -1,0 +1,38 @@
+use anyhow::Result;
+use valuespace_agent::{Agent, ValueKind};
+use valuespace_vfs::SkillSet;
+
+use super::Representation;
+use crate::tours::drawer_skills;
+
+/// What the skills' own networks are fed. A slot has the inputs of all the skills about it.
+pub(super) struct Features;
+
+impl Representation for Features {
+    fn name(&self) -> &'static str {
+        "features"
+    }
+
+    fn label(&self) -> &'static str {
+        "Skill features"
+    }
+
+    fn encode(&self, agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
+        let (skills, mut slots) =
+            (drawer_skills(agent, ValueKind::Outcome, blocks)?, vec![Vec::new(); 1 + blocks]);
+        // The two drawer skills are fed the same, so the first is left out.
+        for (axis, features) in skills.axes().iter().zip(skills.features(observation)?).skip(1) {
+            slots[axis.slot()].extend(features);
+        }
+        // The scene's features and the blocks' get columns of their own.
+        let (scene_width, block_width) = (slots[0].len(), slots[1].len());
+        let block_slots =
+            slots[1..].iter().map(|slot| [&vec![0.0; scene_width], &slot[..]].concat());
+        Ok(slots[0]
+            .iter()
+            .copied()
+            .chain(vec![0.0; block_width])
+            .chain(block_slots.flatten())
+            .collect())
+    }
+}

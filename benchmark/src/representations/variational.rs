@@ -1,0 +1,58 @@
+//! A β-variational autoencoder (Kingma and Welling, 2014; Higgins et al., 2017) of flat rows.
+//! Its code is the posterior's mean.
+
+use anyhow::Result;
+use candle_core::Tensor;
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use valuespace_gym::Rng;
+use valuespace_nn::loss::squared_error;
+use valuespace_nn::{Mlp, matrix, update_together};
+
+use super::raw::FLAT_WIDTH;
+use crate::reader::{self, BATCH, HIDDEN};
+use crate::tours::Lessons;
+
+const LATENT: usize = 48;
+const BETA: f64 = 0.01;
+
+pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
+    let mut encoder = reader::learner(FLAT_WIDTH, &HIDDEN, 2 * LATENT, rng);
+    let mut decoder = reader::learner(LATENT, &HIDDEN, FLAT_WIDTH, rng);
+    for rate in reader::rates(lessons.updates) {
+        let mut rows = Vec::new();
+        for _ in 0..BATCH {
+            let (tour, run) = lessons.sample(rng);
+            let slot = rng.random_range(0..=lessons.tours[tour].blocks);
+            rows.extend_from_slice(&data[tour][run][slot * FLAT_WIDTH..][..FLAT_WIDTH]);
+        }
+        let noise = (0..BATCH * LATENT).map(|_| rng.sample(StandardNormal)).collect();
+        update_together([&mut encoder, &mut decoder], rate, |[encoder, decoder]| {
+            let posterior = encoder.forward(&matrix(rows.clone(), FLAT_WIDTH)?)?;
+            let (mean, log_spread) =
+                (posterior.narrow(1, 0, LATENT)?, posterior.narrow(1, LATENT, LATENT)?);
+            let sample = (&mean + log_spread.exp()? * matrix(noise, LATENT)?)?;
+            squared_error(&decoder.forward(&sample)?, rows)?
+                + divergence(&mean, &log_spread)? * BETA
+        })?;
+    }
+    Ok((encoder.net, LATENT))
+}
+
+/// The mean Kullback–Leibler divergence of normal distributions from the standard one.
+fn divergence(mean: &Tensor, log_spread: &Tensor) -> candle_core::Result<Tensor> {
+    ((((mean.sqr()? + (log_spread * 2.0)?.exp()?)? - 1.0)? * 0.5)? - log_spread)?.mean_all()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_divergence_matches_a_hand_computed_case() {
+        let [mean, log_spread] =
+            [[1.0, 0.0], [0.0, 2f32.ln()]].map(|row| matrix(row.into(), 2).unwrap());
+        let actual: f32 = divergence(&mean, &log_spread).unwrap().to_scalar().unwrap();
+        assert!((actual - (0.5 + 1.5 - 2f32.ln()) / 2.0).abs() < 1e-6);
+    }
+}

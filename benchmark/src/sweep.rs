@@ -1,0 +1,229 @@
+//! Runs the benchmark, or one shard of it, from wherever its folder left off.
+//!
+//! Every figure depends on the seed alone. So a killed run retrains the planners that it was
+//! testing, to the same weights, and goes on with the cells that it lacks.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use valuespace_agent::{Agent, Recipe, RunFolder, Training};
+use valuespace_env::{Scenario, Task};
+use valuespace_gym::{derive_seed, parallel_map, stream};
+
+use crate::conditions::SHORT_TASKS;
+use crate::config::{Config, Shard};
+use crate::diagnostics::{Checkpoint, Diagnostics, Exam, Maps};
+use crate::method::{Chooser, Method};
+use crate::report::{Report, Results};
+use crate::representations::{Maker, Role};
+use crate::store::{Part, Plan, Store, lock};
+use crate::tours::{Lessons, Tour, gather, training_scene};
+use crate::trial::play;
+
+/// Every method's data and updates, at an effort of 1.
+const TOURS: usize = 2400;
+const UPDATES: usize = 12_000;
+/// For each point of a learning curve.
+const CHECK_EPISODES: usize = 60;
+/// Besides a method's training, the most work that a kill can cost.
+const SAVE_INTERVAL: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Debug)]
+pub enum Progress {
+    /// This many cells of the shard are left to run.
+    Planned(usize),
+    CellDone,
+    Note(String),
+}
+
+pub struct Sweep<'a> {
+    pub config: Config,
+    pub representations: &'a [Maker],
+    pub shard: Shard,
+    pub threads: usize,
+    pub watch: &'a (dyn Fn(Progress) + Sync),
+}
+
+/// What the methods of one training seed share.
+struct Class {
+    seed: u64,
+    agent: Agent,
+    tours: Vec<Tour>,
+    exam: Exam,
+}
+
+/// The `--seed` of `valuespace run` that gives the scenes which this training seed is tested in.
+pub(crate) fn scene_seed(seed: u64) -> u64 {
+    // Short enough to survive a spreadsheet.
+    derive_seed(seed, "benchmark scenes", 0) >> 24
+}
+
+impl Sweep<'_> {
+    /// Writes `results.csv`. Once the folder has every shard, it also writes and returns the report.
+    pub fn run(&self, folder: &Path) -> Result<Option<Report>> {
+        let store = Store::create(folder, Plan::new(self.config.clone(), self.representations)?)?;
+        let (units, mut pending, mut cells) = (store.plan.units(), Vec::new(), 0);
+        for &unit in &units[self.shard.of(units.len())] {
+            let left = store.plan.cells(unit.1).count()
+                - store.part(unit)?.map_or(0, |part| part.cells.len());
+            pending.extend((left > 0).then_some(unit));
+            cells += left;
+        }
+        (self.watch)(Progress::Planned(cells));
+        // Enough seeds at a time to keep every thread busy, and no more, for memory's sake.
+        let by_seed: Vec<_> = pending.chunk_by(|a, b| a.0 == b.0).collect();
+        for batch in by_seed.chunks(self.threads.max(Config::FULL.seeds as usize)) {
+            let classes = batch
+                .iter()
+                .map(|units| self.class(&store, units[0].0))
+                .collect::<Result<Vec<_>>>()?;
+            let mut jobs: Vec<_> = (classes.iter().zip(batch))
+                .flat_map(|(class, units)| units.iter().map(move |unit| (class, unit.1)))
+                .collect();
+            // Baselines take longest.
+            jobs.sort_by_key(|&(_, entrant)| store.plan.entrants[entrant].role != Role::Baseline);
+            let threads = self.threads.div_ceil(jobs.len());
+            parallel_map(self.threads, jobs, |(class, entrant)| {
+                self.unit(&store, class, entrant, threads)
+            })?;
+        }
+        let _lock = store.lock()?;
+        let results = Results::merge(std::slice::from_ref(&store))?;
+        results.write_csv(folder)?;
+        results.missing.is_empty().then(|| results.write_report(folder)).transpose()
+    }
+
+    fn note(&self, note: String) {
+        (self.watch)(Progress::Note(note));
+    }
+
+    fn class(&self, store: &Store, seed: u64) -> Result<Class> {
+        let (agent, count) = (self.agent(store, seed)?, self.config.scaled(TOURS, 16));
+        let tours =
+            gather(&agent, derive_seed(seed, "lessons", 0), count, self.threads, training_scene)?;
+        Ok(Class { seed, tours, exam: Exam::new(&agent, &self.config, seed, self.threads)?, agent })
+    }
+
+    fn agent(&self, store: &Store, seed: u64) -> Result<Agent> {
+        let (embedded, path) = (Agent::embedded()?, store.path.join(format!("agents/seed-{seed}")));
+        let recipe = self.config.skill_effort.map(|effort| Recipe { seed, effort, scenario: None });
+        let Some(recipe) = recipe.filter(|it| it.command() != embedded.provenance.command) else {
+            return Ok(embedded);
+        };
+        let _lock = lock(&path.with_extension("lock"))?;
+        if !RunFolder::is_finished(&path) {
+            let (folder, mut training) = if RunFolder::is_begun(&path) {
+                RunFolder::resume(&path)?
+            } else {
+                let training = Training::new(recipe.clone())?;
+                (RunFolder::create(&path, &training)?, training)
+            };
+            let mut saved = Instant::now();
+            while training.advance(self.threads)? {
+                if saved.elapsed() >= SAVE_INTERVAL {
+                    folder.save(&training)?;
+                    let (steps, done) = training.progress();
+                    self.note(format!(
+                        "seed {seed}: training skills, step {done} of {}",
+                        steps.len()
+                    ));
+                    saved = Instant::now();
+                }
+            }
+            folder.finish(&training)?;
+        }
+        let agent = Agent::load(&path)?;
+        ensure!(
+            agent.provenance.command == recipe.command(),
+            "{} was made by `{}`, but this benchmark needs `{}`",
+            path.display(),
+            agent.provenance.command,
+            recipe.command()
+        );
+        Ok(agent)
+    }
+
+    fn unit(&self, store: &Store, class: &Class, entrant: usize, threads: usize) -> Result<()> {
+        let (unit, started, checksum) =
+            ((class.seed, entrant), Instant::now(), class.agent.checksum()?);
+        let (name, earlier) = (&store.plan.entrants[entrant].name, store.part(unit)?);
+        let (method, diagnostics) = self.train(class, entrant, threads)?;
+        let is_mapped = unit == (self.config.seed, 0) && earlier.is_none();
+        let maps = is_mapped
+            .then(|| Maps::new(&class.agent, &method, &self.config, class.seed))
+            .transpose()?;
+        let fresh =
+            Part { shard: self.shard, agent: checksum, diagnostics, maps, cells: Vec::new() };
+        // On another kind of processor the same seed gives other weights, whose cells must not mix.
+        let mut part = match earlier {
+            Some(part) if (part.agent, &part.diagnostics) == (fresh.agent, &fresh.diagnostics) => {
+                part
+            }
+            Some(part) => Part { maps: part.maps, ..fresh },
+            None => fresh,
+        };
+        let (trained, mut saved) = (started.elapsed().as_secs(), Instant::now());
+        for (chooser, condition, task) in store.plan.cells(entrant).skip(part.cells.len()) {
+            let (scenario, seed) = (condition.scenario(task)?, scene_seed(class.seed));
+            let episode = |index| play(&method, chooser, &scenario, seed, index);
+            part.cells.push(parallel_map(threads, 0..self.config.episodes, episode)?);
+            if part.cells.len() == 1 || saved.elapsed() >= SAVE_INTERVAL {
+                store.save(unit, &part)?;
+                saved = Instant::now();
+            }
+            (self.watch)(Progress::CellDone);
+        }
+        store.save(unit, &part)?;
+        let tested = started.elapsed().as_secs() - trained;
+        self.note(format!(
+            "seed {}: {name} trained in {trained} s and tested in {tested} s",
+            class.seed
+        ));
+        Ok(())
+    }
+
+    fn train(
+        &self,
+        class: &Class,
+        entrant: usize,
+        threads: usize,
+    ) -> Result<(Method, Diagnostics)> {
+        let representation = self.representations[entrant]();
+        let rng = &mut stream(class.seed, representation.name(), 0);
+        let lessons = Lessons {
+            agent: &class.agent,
+            tours: &class.tours,
+            updates: self.config.scaled(UPDATES, 8),
+        };
+        if representation.role() == Role::Floor {
+            let method =
+                Method::train(representation, Lessons { updates: 0, ..lessons }, rng, |_, _| {
+                    Ok(())
+                })?;
+            return Ok((method, Diagnostics::default()));
+        }
+        let (episodes, mut learning) = (self.config.scaled(CHECK_EPISODES, 1), Vec::new());
+        let method = Method::train(representation, lessons, rng, |method, updates| {
+            let successes = |chooser| {
+                let outcomes = parallel_map(threads, 0..episodes, |index| {
+                    let task: Task = SHORT_TASKS[index % SHORT_TASKS.len()];
+                    let seed = derive_seed(class.seed, "learning curve", 0);
+                    play(method, chooser, &Scenario::of_task(task, None)?, seed, index as u64)
+                })?;
+                anyhow::Ok(outcomes.iter().filter(|trial| trial.fault.is_none()).count())
+            };
+            let successes = [successes(Chooser::Mpc)?, successes(Chooser::Policy)?];
+            learning.push(Checkpoint { updates, episodes, successes });
+            Ok(())
+        })?;
+        // The same stream for every method, so that all meet the same nuisances.
+        let diagnostics = Diagnostics::new(
+            &method,
+            &class.exam,
+            learning,
+            &mut stream(class.seed, "nuisances", 0),
+        )?;
+        Ok((method, diagnostics))
+    }
+}

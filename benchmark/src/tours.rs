@@ -1,0 +1,139 @@
+//! Runs of random skills with their 0/1 outcomes: the data that every method learns from.
+
+use anyhow::Result;
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+use valuespace_agent::{Agent, Repertoire, ValueKind};
+use valuespace_env::observation::{Sight, observe};
+use valuespace_env::{
+    Judge, PALETTE, Predicate, Scenario, Scene, Situation, TABLE_COLOUR, Task, World,
+};
+use valuespace_gym::{Rng, parallel_map, stream};
+use valuespace_vfs::{Axes, SkillRun, SkillSet};
+
+/// No method trains among more blocks than this, nor among distractors.
+pub(crate) const TRAINING_BLOCKS: usize = 4;
+const RUNS: usize = 14;
+/// The share of runs whose skill is drawn from all, possible or not.
+const WILD_SHARE: f64 = 0.3;
+
+/// One episode of random skills. Observations and outcomes come before the first and after each.
+#[derive(Clone, Debug)]
+pub struct Tour {
+    pub blocks: usize,
+    pub observations: Vec<Vec<f32>>,
+    /// For each skill, whether its outcome holds: its 0/1 reward.
+    pub outcomes: Vec<Vec<bool>>,
+    pub skills: Vec<usize>,
+    pub successes: Vec<bool>,
+}
+
+/// What a representation may learn from.
+#[derive(Clone, Copy)]
+pub struct Lessons<'a> {
+    pub agent: &'a Agent,
+    pub tours: &'a [Tour],
+    /// The budget for each network.
+    pub updates: usize,
+}
+
+impl Lessons<'_> {
+    /// The indices of a tour and of a run in it.
+    pub fn sample(&self, rng: &mut Rng) -> (usize, usize) {
+        let tour = rng.random_range(0..self.tours.len());
+        (tour, rng.random_range(0..self.tours[tour].skills.len()))
+    }
+
+    /// Applies `encode` to each observation of each tour, with its number of blocks.
+    pub fn map<T>(&self, encode: impl Fn(&[f32], usize) -> Result<T>) -> Result<Vec<Vec<T>>> {
+        let each =
+            |tour: &Tour| tour.observations.iter().map(|it| encode(it, tour.blocks)).collect();
+        self.tours.iter().map(each).collect()
+    }
+
+    /// The skills that a tour's indices refer to, by its number of blocks.
+    pub fn axes(&self) -> Result<Vec<Axes>> {
+        let axes =
+            |blocks| Ok(drawer_skills(self.agent, ValueKind::Outcome, blocks)?.axes().clone());
+        (0..=TRAINING_BLOCKS).map(axes).collect()
+    }
+}
+
+/// The five kinds of skill that the benchmark's tasks need, for this many blocks.
+pub(crate) fn drawer_skills(agent: &Agent, values: ValueKind, blocks: usize) -> Result<Repertoire> {
+    let names = PALETTE[..blocks].iter().map(|&(name, _)| name.into()).collect();
+    agent.repertoire(values, names)?.without_pairs()
+}
+
+/// An observation holds all that facts are judged by, and all but the table's colour to draw.
+pub(crate) fn scene_of(observation: &[f32], block_count: usize) -> Result<Scene> {
+    let Sight { hand, drawer, objects } = Sight::read(observation)?;
+    Ok(Scene { hand, drawer, objects, block_count, table_colour: TABLE_COLOUR })
+}
+
+/// Any of the first four blocks, each on the counter or in the drawer.
+pub(crate) fn training_scene(rng: &mut Rng) -> Result<Scene> {
+    let mut scenario = Scenario::of_task(Task::Stow, Some(TRAINING_BLOCKS))?;
+    scenario.blocks.shuffle(rng);
+    scenario.blocks.truncate(rng.random_range(1..=TRAINING_BLOCKS + 1));
+    scattered(scenario, rng)
+}
+
+/// A scene of `scenario` with some blocks stowed and the drawer open or shut.
+pub(crate) fn scattered(scenario: Scenario, rng: &mut Rng) -> Result<Scene> {
+    let stowed = (0..scenario.blocks.len().min(3)).map(|block| Predicate::InDrawer.of(&[block]));
+    let start =
+        stowed.chain([Predicate::DrawerOpen.of(&[])]).filter(|_| rng.random_bool(0.4)).collect();
+    // With a task, a start that does not fit is drawn again.
+    let goal = vec![Predicate::Holding.of(&[0])];
+    Ok(Scenario { start, goal, task: Some(Task::Stow), ..scenario }.draw(rng)?.scene)
+}
+
+/// `count` tours from the scenes that `start` draws.
+pub(crate) fn gather(
+    agent: &Agent,
+    seed: u64,
+    count: usize,
+    threads: usize,
+    start: impl Fn(&mut Rng) -> Result<Scene> + Sync,
+) -> Result<Vec<Tour>> {
+    parallel_map(threads, 0..count as u64, |index| {
+        let rng = &mut stream(seed, "tour", index);
+        tour(agent, start(rng)?, rng)
+    })
+}
+
+/// True facts choose the skills, so that the data favours no representation.
+fn tour(agent: &Agent, scene: Scene, rng: &mut Rng) -> Result<Tour> {
+    let mut skills = drawer_skills(agent, ValueKind::Outcome, scene.block_count)?;
+    let outcomes: Vec<_> = (0..skills.axes().len()).map(|skill| skills.outcome(skill)).collect();
+    // Each tour has its own tastes, so that some go far in one direction.
+    let tastes = Predicate::ALL.map(|_| rng.random_range(0.2f32..1.0).powi(2));
+    let mut tour = Tour {
+        blocks: scene.block_count,
+        observations: Vec::new(),
+        outcomes: Vec::new(),
+        skills: Vec::new(),
+        successes: Vec::new(),
+    };
+    let mut world = World::new(scene);
+    loop {
+        let situation = Situation::of(world.scene());
+        tour.observations.push(observe(world.scene()));
+        tour.outcomes.push(outcomes.iter().map(|&fact| situation.holds(fact)).collect());
+        if tour.skills.len() == RUNS {
+            return Ok(tour);
+        }
+        let is_wild = rng.random_bool(WILD_SHARE);
+        let is_allowed = |&skill: &usize| is_wild || situation.allows(outcomes[skill]);
+        let choices: Vec<usize> = (0..outcomes.len()).filter(is_allowed).collect();
+        let skill = *choices.choose_weighted(rng, |&it| tastes[outcomes[it].predicate as usize])?;
+        let mut run = SkillRun::new(skill, skills.stop_rule(skill));
+        let judge = Judge::new(outcomes[skill], world.scene());
+        while let Some(action) = run.next_action(&mut skills, &observe(world.scene()))? {
+            world.step(action.continuous()?)?;
+        }
+        tour.skills.push(skill);
+        tour.successes.push(judge.succeeded(world.scene()));
+    }
+}

@@ -1,0 +1,200 @@
+//! Ways in which a scene can differ from those that agents train in.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use anyhow::{Context, Result};
+use rand::RngExt;
+use rapier3d::glamx::{Vec3, vec3};
+use serde::{Deserialize, Serialize};
+use valuespace_gym::Rng;
+
+use crate::facts::{Fact, Predicate};
+use crate::geometry::{BLOCK_SIZE, REACH, Slab, TRAY, WORK_AREA, heading};
+use crate::placement::random_point;
+use crate::robot::{Hand, MAX_OPENING};
+use crate::scene::{Colour, Object, Scene, Shape};
+use crate::world::World;
+
+/// The most distractors that each of these shifts takes.
+const IN_DRAWER: usize = 2;
+const BESIDE: usize = 2;
+const MOVING: usize = 4;
+/// Metres per second.
+const CRUISE_SPEED: f32 = 0.05;
+const TRIES: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shift {
+    /// Distractors are posts, plates, bars and large balls, in any colour.
+    OddDistractors,
+    /// Blocks are cuboids or cylinders up to 10% off in each side, in any colour.
+    OddBlocks,
+    /// Blocks have half to three times the mass, and a friction of 0.3 to 1.
+    Physics,
+    /// Two distractors lie in the drawer.
+    InDrawer,
+    /// A distractor stands 2 to 10 mm from each of the goal's first two blocks.
+    Beside,
+    /// Four distractors roam the counter.
+    Moving,
+    /// The hand starts anywhere that it can reach, with any opening.
+    HandStart,
+}
+
+impl Shift {
+    pub const ALL: [Self; 7] = [
+        Self::OddDistractors,
+        Self::OddBlocks,
+        Self::Physics,
+        Self::InDrawer,
+        Self::Beside,
+        Self::Moving,
+        Self::HandStart,
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["odd-distractors", "odd-blocks", "physics", "in-drawer", "beside", "moving", "hand-start"]
+            [self as usize]
+    }
+
+    /// The random distractors that it sets aside for itself.
+    fn distractors(self) -> usize {
+        match self {
+            Self::InDrawer => IN_DRAWER,
+            Self::Beside => BESIDE,
+            Self::Moving => MOVING,
+            _ => 0,
+        }
+    }
+}
+
+pub(crate) fn distractors_needed(shifts: &[Shift]) -> usize {
+    let set_aside: usize = shifts.iter().map(|shift| shift.distractors()).sum();
+    set_aside.max(shifts.contains(&Shift::OddDistractors).into())
+}
+
+/// Changes an object before it is placed.
+pub(crate) fn alter(object: &mut Object, is_block: bool, shifts: &[Shift], rng: &mut Rng) {
+    if shifts.contains(&if is_block { Shift::OddBlocks } else { Shift::OddDistractors }) {
+        (object.shape, object.size) =
+            if is_block { odd_block(object.size, rng) } else { odd_distractor(rng) };
+        object.colour = any_colour(rng);
+    }
+    if is_block && shifts.contains(&Shift::Physics) {
+        object.mass *= 0.5 * libm::powf(6.0, rng.random());
+        object.friction = rng.random_range(0.3..1.0);
+    }
+}
+
+pub fn any_colour(rng: &mut Rng) -> Colour {
+    rng.random()
+}
+
+fn odd_block(size: Vec3, rng: &mut Rng) -> (Shape, Vec3) {
+    let size = size * Vec3::from([(); 3].map(|()| rng.random_range(0.9..1.1)));
+    if rng.random_bool(1.0 / 3.0) {
+        (Shape::Cylinder, size.with_y(size.x))
+    } else {
+        (Shape::Box, size)
+    }
+}
+
+fn odd_distractor(rng: &mut Rng) -> (Shape, Vec3) {
+    let (shape, size) = [
+        (Shape::Cylinder, vec3(0.03, 0.03, 0.085)),
+        (Shape::Cylinder, vec3(0.07, 0.07, 0.012)),
+        (Shape::Box, vec3(0.075, 0.02, 0.02)),
+        (Shape::Ball, Vec3::splat(0.06)),
+    ][rng.random_range(0..4)];
+    (shape, size * rng.random_range(0.85..1.15))
+}
+
+/// Moves the hand, and the last of the distractors, once everything is placed.
+pub(crate) fn rearrange(
+    scene: &mut Scene,
+    goal: &[Fact],
+    shifts: &[Shift],
+    rng: &mut Rng,
+) -> Result<()> {
+    let mut spare = (scene.block_count..scene.objects.len()).rev();
+    let mut take = |shift: Shift| {
+        let count = if shifts.contains(&shift) { shift.distractors() } else { 0 };
+        spare.by_ref().take(count).collect::<Vec<_>>()
+    };
+    let mut targets: Vec<usize> = goal.iter().flat_map(Fact::blocks).copied().collect();
+    targets.dedup();
+    for (distractor, target) in take(Shift::Beside).into_iter().zip(targets) {
+        retry(scene, rng, |scene, rng| put_beside(scene, distractor, target, rng))?;
+    }
+    for distractor in take(Shift::InDrawer) {
+        retry(scene, rng, |scene, rng| {
+            let (tray, yaw) = (scene.drawer.tray(), rng.random_range(-PI..PI));
+            put_in(
+                &mut scene.objects[distractor],
+                tray,
+                random_point(tray, 0.0, rng).extend(tray.min.z),
+                yaw,
+            )
+        })?;
+    }
+    for distractor in take(Shift::Moving) {
+        scene.objects[distractor].cruise = heading(rng.random_range(-PI..PI)) * CRUISE_SPEED;
+    }
+    if shifts.contains(&Shift::HandStart) && scene.hand.finger_force == [0.0; 2] {
+        retry(scene, rng, |scene, rng| {
+            scene.hand = random_hand(rng);
+            true
+        })?;
+    }
+    Ok(())
+}
+
+/// Any pose within reach, which may be inside something.
+pub fn random_hand(rng: &mut Rng) -> Hand {
+    let position = random_point(REACH, 0.0, rng).extend(rng.random_range(REACH.min.z..REACH.max.z));
+    Hand::at_rest(position, rng.random_range(-PI..PI), rng.random_range(0.0..MAX_OPENING))
+}
+
+/// Tries a random `change` until it says that it is content and nothing overlaps.
+pub fn retry(
+    scene: &mut Scene,
+    rng: &mut Rng,
+    change: impl Fn(&mut Scene, &mut Rng) -> bool,
+) -> Result<()> {
+    let attempt = |_| {
+        let mut changed = scene.clone();
+        (change(&mut changed, rng) && World::new(changed.clone()).is_untangled()).then_some(changed)
+    };
+    *scene = (0..TRIES).find_map(attempt).context("the scene has no room for its shifts")?;
+    Ok(())
+}
+
+fn put_beside(scene: &mut Scene, distractor: usize, target: usize, rng: &mut Rng) -> bool {
+    let is_stowed = Predicate::InDrawer.of(&[target]).holds(scene);
+    let area = if is_stowed { scene.drawer.tray() } else { WORK_AREA };
+    let (block, side) = (scene.objects[target].clone(), rng.random_range(0..4));
+    let facing = block.rotation * Vec3::X;
+    let yaw = libm::atan2f(facing.y, facing.x) + side as f32 * FRAC_PI_2;
+    let object = &mut scene.objects[distractor];
+    shrink_for(object, area);
+    let distance = (block.size[side % 2] + object.size.x) / 2.0 + rng.random_range(0.002..0.01);
+    put_in(
+        object,
+        area,
+        (block.position.truncate() + heading(yaw) * distance).extend(area.min.z),
+        yaw,
+    )
+}
+
+fn put_in(object: &mut Object, area: Slab, base: Vec3, yaw: f32) -> bool {
+    shrink_for(object, area);
+    object.stand_on(base, yaw);
+    area.depth(base.truncate()) > 0.0
+}
+
+/// What stood above the rim would jam the drawer.
+fn shrink_for(object: &mut Object, area: Slab) {
+    if area.min.z == TRAY.min.z {
+        object.size *= (1.1 * BLOCK_SIZE / object.size.z).min(1.0);
+    }
+}
