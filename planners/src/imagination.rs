@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::memory::key;
+use crate::planner::MAX_DOUBT_COST;
 use crate::{Model, Plan, Query};
 
 /// Above this many states the graph starts afresh, which bounds its memory.
@@ -87,8 +88,9 @@ impl Outlook<'_> {
         let (next, predicted) = graph.edges[&(node, skill)];
         let observed =
             graph.model.observed_chance(self.query.state, skill).filter(|_| node == self.root);
-        let chance = predicted.min(observed.unwrap_or(1.0)).max(0.01);
-        Ok(Some((next, 1.0 + penalty - FAILURE_COST * chance.ln())))
+        let risk = |chance: f32| -FAILURE_COST * chance.max(0.01).ln();
+        let doubt = (observed.map_or(0.0, risk) - risk(predicted)).clamp(0.0, MAX_DOUBT_COST);
+        Ok(Some((next, 1.0 + penalty + risk(predicted) + doubt)))
     }
 
     /// `None` if there are no skills.

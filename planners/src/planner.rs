@@ -4,6 +4,10 @@ use valuespace_vfs::Goal;
 
 use crate::Memory;
 
+/// The most, in skill runs, that a low value now counts against a skill. That is enough to pass up
+/// a gamble which would save one run, and too little to put off a needed skill by two idle ones.
+pub(crate) const MAX_DOUBT_COST: f32 = 1.5;
+
 /// Everything that a planner is told.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {

@@ -17,6 +17,7 @@ use valuespace_vfs::{Axes, Family, Reading, Scale};
 
 use crate::experience::{Transition, afforded};
 use crate::memory::key;
+use crate::planner::MAX_DOUBT_COST;
 use crate::relations::{Summary, one_hot};
 use crate::{Experience, Plan, Planner, Query};
 
@@ -70,8 +71,8 @@ impl Planner for Policy {
         let value = |(&logit, &skill): (&f32, &usize)| {
             // The network sees only readings, so a "can" that is a gamble is marked down here.
             let chance = self.scale.chance(query.state[skill]).unwrap_or(1.0);
-            penalty(skill)
-                .map_or(0.0, |penalty| sigmoid(logit) * GAMMA.powf(penalty) * chance.powi(2))
+            let trust = chance.powi(2).max(GAMMA.powf(MAX_DOUBT_COST));
+            penalty(skill).map_or(0.0, |penalty| sigmoid(logit) * GAMMA.powf(penalty) * trust)
         };
         let values: Vec<f32> = logits.iter().zip(&options).map(value).collect();
         let best = argmax(&values);
