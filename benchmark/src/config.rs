@@ -22,7 +22,7 @@ impl Config {
     pub const FULL: Self =
         Self { seed: 0, seeds: 3, episodes: 100, effort: 1.0, skill_effort: Some(1.0) };
     pub const QUICK: Self =
-        Self { seeds: 1, episodes: 20, effort: 0.3, skill_effort: None, ..Self::FULL };
+        Self { seeds: 1, episodes: 30, effort: 0.3, skill_effort: None, ..Self::FULL };
 
     pub(crate) fn check(&self) -> Result<()> {
         ensure!((1..=100).contains(&self.seeds), "use 1 to 100 seeds, not {}", self.seeds);

@@ -20,8 +20,8 @@ use crate::representations::{Form, Representation};
 use crate::scaler::Scaler;
 use crate::tours::{Lessons, drawer_skills};
 
-/// Training pauses this many times, so that it can be watched.
-const STAGES: usize = 8;
+/// The learning rate falls in this many stages.
+const STAGES: usize = 128;
 const RATE: f32 = 2e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -121,7 +121,7 @@ pub(crate) struct Method {
 }
 
 impl Method {
-    /// Shows `watch` the method after each stage, with its updates so far.
+    /// Shows `watch` the method each time that its updates so far have doubled.
     pub fn train(
         representation: Box<dyn Representation>,
         lessons: Lessons,
@@ -146,14 +146,16 @@ impl Method {
             let rate = decayed(RATE, stage as f32 / STAGES as f32);
             match &mut latent {
                 Some(latent) => latent.fit(lessons, &walks, updates, rate, rng)?,
-                None => {
-                    drop(RelationalModel::fit(&mut relational, &experience, updates, rate, rng)?)
-                }
+                None => RelationalModel::fit(&mut relational, &experience, updates, rate, rng)
+                    .map(drop)?,
             }
             policy.fit(&experience, updates, rate / 2.0, rng)?;
-            method.model = latent.as_ref().map_or(&relational, |it| &it.learner).net.clone().into();
-            method.policy = policy.net().clone().into();
-            watch(&method, (stage + 1) * updates)?;
+            if (stage + 1).is_power_of_two() {
+                method.model =
+                    latent.as_ref().map_or(&relational, |it| &it.learner).net.clone().into();
+                method.policy = policy.net().clone().into();
+                watch(&method, (stage + 1) * updates)?;
+            }
         }
         Ok(method)
     }

@@ -19,6 +19,8 @@ pub(crate) const HIDDEN: [usize; 2] = [128, 128];
 pub(crate) const BATCH: usize = 128;
 const RATE: f32 = 2e-3;
 const WEIGHT_DECAY: f32 = 0.2;
+/// For networks that learn from labels. With less, they lean on inputs that do not matter.
+pub(crate) const LABEL_WEIGHT_DECAY: f32 = 1.0;
 
 /// A network that learns as every baseline's do.
 pub(crate) fn learner(inputs: usize, hidden: &[usize], outputs: usize, rng: &mut Rng) -> Learner {
@@ -73,7 +75,10 @@ pub(crate) fn fit(
     width: usize,
     rng: &mut Rng,
 ) -> Result<Mlp> {
-    let (mut learner, axes) = (learner(width, &HIDDEN, LOGITS, rng), lessons.axes()?);
+    let (mut learner, axes) = (
+        learner(width, &HIDDEN, LOGITS, rng).with_weight_decay(LABEL_WEIGHT_DECAY),
+        lessons.axes()?,
+    );
     for rate in rates(lessons.updates) {
         let (mut rows, mut labels) = (Vec::new(), Labels::default());
         for _ in 0..BATCH {

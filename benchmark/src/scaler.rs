@@ -1,37 +1,48 @@
-//! Standardises inputs by their spread in training.
+//! Keeps inputs within what training saw, and standardises them.
 
 /// Keeps noise in a nearly constant input, such as a resting block's speed, from being magnified.
-const LEAST_SPREAD: f64 = 0.01;
-/// In standard deviations, so that an unseen value cannot swamp the rest.
-const LIMIT: f32 = 4.0;
+const LEAST_SPREAD: f32 = 0.03;
+/// The share of training values that is clipped at each end.
+const TAIL: f32 = 0.03;
+const SAMPLES: usize = 8000;
 
-/// The mean of each column, and the factor that scales it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Scaler(Vec<(f32, f32)>);
+#[derive(Clone, Debug)]
+struct Column {
+    low: f32,
+    high: f32,
+    mean: f32,
+    spread: f32,
+}
+
+/// An input that hardly varied in training hardly varies afterwards either. No network could have
+/// learned what to do with it, and one rolling ball would otherwise swamp all the rest.
+#[derive(Clone, Debug)]
+pub(crate) struct Scaler(Vec<Column>);
 
 impl Scaler {
-    /// A column that never varies is dropped: no network could have learned what to do with it.
+    /// Each table has one or more rows of `width`.
     pub fn fit<'a>(width: usize, tables: impl Iterator<Item = &'a [f32]>) -> Self {
-        let (mut sums, mut count) = (vec![[0f64; 2]; width], 0.0);
-        for row in tables.flat_map(|table| table.chunks(width)) {
-            count += 1.0;
-            for ([sum, squares], &value) in sums.iter_mut().zip(row) {
-                *sum += f64::from(value);
-                *squares += f64::from(value).powi(2);
-            }
-        }
-        let column = |[sum, squares]: [f64; 2]| {
-            let spread = (squares / count - (sum / count).powi(2)).max(0.0).sqrt();
-            let factor = if spread < 1e-5 { 0.0 } else { 1.0 / spread.max(LEAST_SPREAD) };
-            ((sum / count) as f32, factor as f32)
+        let tables: Vec<&[f32]> = tables.collect();
+        let sampled = tables.iter().step_by(tables.len().div_ceil(SAMPLES));
+        let rows: Vec<&[f32]> = sampled.flat_map(|table| table.chunks(width)).collect();
+        let column = |index: usize| {
+            let mut values: Vec<f32> = rows.iter().map(|row| row[index]).collect();
+            values.sort_by(f32::total_cmp);
+            let (count, tail) = (values.len() as f32, (TAIL * values.len() as f32) as usize);
+            let (low, high) = (values[tail], values[values.len() - 1 - tail]);
+            let clipped = || values.iter().map(|value| value.max(low).min(high));
+            let mean = clipped().sum::<f32>() / count;
+            let spread =
+                (clipped().map(|value| (value - mean).powi(2)).sum::<f32>() / count).sqrt();
+            Column { low, high, mean, spread: spread.max(LEAST_SPREAD) }
         };
-        Self(sums.into_iter().map(column).collect())
+        Self((0..width).map(column).collect())
     }
 
     pub fn apply(&self, rows: &mut [f32]) {
         for row in rows.chunks_mut(self.0.len()) {
-            for (value, (mean, factor)) in row.iter_mut().zip(&self.0) {
-                *value = ((*value - mean) * factor).clamp(-LIMIT, LIMIT);
+            for (value, Column { low, high, mean, spread }) in row.iter_mut().zip(&self.0) {
+                *value = (value.max(*low).min(*high) - mean) / spread;
             }
         }
     }
@@ -42,10 +53,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn columns_are_standardised_clipped_and_dropped_if_constant() {
-        let scaler = Scaler::fit(2, [&[1.0, 0.04, 5.0, 0.04][..]].into_iter());
-        let mut rows = [5.0, 0.04, 100.0, 0.07];
-        scaler.apply(&mut rows);
-        assert_eq!(rows, [1.0, 0.0, LIMIT, 0.0]);
+    fn columns_are_standardised_and_held_to_their_usual_range() {
+        let mut table = [1.0, 0.0, 5.0, 0.0].repeat(100);
+        table[1] = 9.0;
+        let mut rows = [1.0, 0.0, 100.0, 9.0];
+        Scaler::fit(2, [&table[..]].into_iter()).apply(&mut rows);
+        assert_eq!(rows, [-1.0, 0.0, 1.0, 0.0]);
     }
 }

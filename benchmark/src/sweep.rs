@@ -23,7 +23,7 @@ use crate::trial::play;
 
 /// Every method's data and updates, at an effort of 1.
 const TOURS: usize = 2400;
-const UPDATES: usize = 12_000;
+const UPDATES: usize = 12_800;
 /// For each point of a learning curve.
 const CHECK_EPISODES: usize = 60;
 /// Besides a method's training, the most work that a kill can cost.

@@ -23,7 +23,7 @@ pub struct Bench {
     /// The number of training seeds [default: 3; 1 if quick]
     #[arg(long, value_name = "N")]
     seeds: Option<u64>,
-    /// Episodes for each seed, method, condition and task [default: 100; 20 if quick]
+    /// Episodes for each seed, method, condition and task [default: 100; 30 if quick]
     #[arg(long, value_name = "N")]
     episodes: Option<u64>,
     /// Multiplies every method's data and updates [default: 1; 0.3 if quick]

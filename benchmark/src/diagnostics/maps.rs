@@ -18,7 +18,7 @@ use crate::method::Method;
 use crate::scaler::Scaler;
 use crate::tours::{gather, scattered, scene_of};
 
-const TOURS: usize = 400;
+const TOURS: usize = 900;
 const BLOCKS: usize = 2;
 const DISTRACTORS: usize = 4;
 const THUMBNAIL_SIZE: [usize; 2] = [280, 200];
@@ -51,11 +51,14 @@ impl Maps {
     pub fn new(agent: &Agent, method: &Method, config: &Config, seed: u64) -> Result<Self> {
         let scenario =
             Scenario::of_task(Task::Stow, Some(BLOCKS))?.with_distractors(DISTRACTORS)?;
-        let (count, seed) = (config.scaled(TOURS, 20).min(TOURS), derive_seed(seed, "maps", 0));
+        let (count, seed) = (config.scaled(2 * TOURS, 20).min(TOURS), derive_seed(seed, "maps", 0));
         let tours = gather(agent, seed, count, 1, |rng| scattered(scenario.clone(), rng))?;
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        // Moments close in time would be near copies, and would cluster by episode.
-        for observation in tours.iter().flat_map(|tour| tour.observations.iter().skip(3).step_by(5))
+        // One moment from each, or the raw map would only show which episode they came from.
+        for observation in tours
+            .iter()
+            .zip(0..)
+            .map(|(tour, index)| &tour.observations[1 + index % tour.skills.len()])
         {
             let scene = scene_of(observation, BLOCKS)?;
             if let Some(facts) = describe(&scene, &scenario.block_names()) {
@@ -108,7 +111,8 @@ fn embed(rows: &[Vec<f32>], seed: u64) -> Vec<f32> {
     let mut rng = stream(seed, "t-SNE", 0);
     let start: Vec<f32> = (0..2 * rows.len()).map(|_| rng.random_range(-1e-4..1e-4)).collect();
     bhtsne::tSNE::<f32, Vec<f32>, 2>::new(rows)
-        .perplexity((rows.len() as f32 / 4.0).min(30.0))
+        .perplexity((rows.len() as f32 / 4.0).min(50.0))
+        .learning_rate(40.0)
         .epochs(600)
         .initial_embedding(start)
         .barnes_hut(0.5, |a, b| distance(a, b))

@@ -1,6 +1,6 @@
 //! Panels of lines or dots with intervals, side by side over one legend.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -33,8 +33,9 @@ pub(super) struct Chart {
     pub panels: Vec<String>,
     pub across: Across,
     pub measure: &'static str,
-    /// The measure's axis runs from 0 to this, or to the highest point.
+    /// The measure's axis runs from the lowest point to this, or else from 0 to the highest point.
     pub top: Option<f64>,
+    pub is_logarithmic: bool,
     pub has_diagonal: bool,
     pub series: Vec<Series>,
 }
@@ -89,14 +90,18 @@ impl Chart {
     }
 
     fn draw_panel(&self, page: &Canvas, canvas: &Canvas, panel: usize) -> Result<()> {
-        let highs =
-            self.series.iter().flat_map(|series| series.points.concat()).map(|(_, it)| it.high);
-        let top =
-            self.top.unwrap_or_else(|| highs.filter(|high| high.is_finite()).fold(0.1, f64::max));
-        let measure = -0.02 * top..1.03 * top;
+        let points =
+            || self.series.iter().flat_map(|series| series.points.concat()).map(|(_, it)| it);
+        let (bottom, top) = match self.top {
+            Some(top) => (points().map(|it| it.low).fold(0.9 * top, f64::min), top),
+            None => (0.0, points().map(|it| it.high).fold(0.1, f64::max).min(f32::MAX.into())),
+        };
+        let measure = bottom - 0.03 * (top - bottom)..top + 0.03 * (top - bottom);
+        let along = |at: f64| if self.is_logarithmic { at.log2() } else { at };
         let (x, y, titles) = match &self.across {
             Across::Numbers(title, ticks) => {
-                let (low, high) = (ticks[0], ticks[ticks.len() - 1]);
+                let ends = ticks.first().zip(ticks.last()).context("an axis has no points")?;
+                let (low, high) = (along(*ends.0), along(*ends.1));
                 (
                     low - 0.04 * (high - low)..high + 0.04 * (high - low),
                     measure,
@@ -124,7 +129,7 @@ impl Chart {
             Across::Numbers(_, ticks) => {
                 mesh.x_labels(0).draw()?;
                 for tick in ticks {
-                    let (x, y) = chart.backend_coord(&(*tick, y.start));
+                    let (x, y) = chart.backend_coord(&(along(*tick), y.start));
                     write(page, &short(tick), (x, y + 15), 16, HPos::Center)?;
                 }
             }
@@ -150,7 +155,7 @@ impl Chart {
             let place = |at: f64, value: f64| match self.across {
                 Across::Names(_) => (value, -at - 0.8 * nudge),
                 Across::Numbers(..) if self.has_diagonal => (at, value),
-                Across::Numbers(..) => (at + 0.04 * nudge * (x.end - x.start), value),
+                Across::Numbers(..) => (along(at) + 0.04 * nudge * (x.end - x.start), value),
             };
             let (points, colour, weight) =
                 (&series.points[panel], series.colour, 1 + 2 * u32::from(series.is_main));

@@ -7,7 +7,7 @@ use super::chart::{Across, Chart, Series as Line};
 use super::map_figure;
 use super::results::Results;
 use crate::conditions::Series;
-use crate::diagnostics::{Diagnostics, EXAM_NAMES};
+use crate::diagnostics::{Bin, Diagnostics, EXAM_NAMES};
 use crate::method::Chooser;
 use crate::representations::Role;
 use crate::statistics::{Estimate, Tally, success};
@@ -40,7 +40,7 @@ pub(super) fn all(results: &Results) -> Result<Vec<Figure>> {
             "shifts",
             "Success under each shift",
             shifts(results),
-            "Over stow, retrieve and swap unless a row names its task. Whiskers are 95% bootstrap intervals.",
+            "Over stow, retrieve and swap unless a row names its task. Whiskers are 95% bootstrap intervals. Success axes start at the lowest point, and random skills are only in the tables.",
         )?,
         figure(
             "distractors",
@@ -102,13 +102,12 @@ fn chart(
     measure: &'static str,
     points: impl Fn(usize, usize) -> Vec<(f64, Estimate)>,
 ) -> Chart {
-    let series = results.plan.entrants.iter().enumerate().map(|(index, entrant)| Line {
+    // The floor would squeeze all the rest into a corner.
+    let entrants =
+        results.plan.entrants.iter().enumerate().filter(|(_, it)| it.role != Role::Floor);
+    let series = entrants.map(|(index, entrant)| Line {
         label: entrant.label.clone(),
-        colour: rgb(match entrant.role {
-            Role::Ceiling => 0,
-            Role::Floor => 0xa0a0a0,
-            _ => COLOURS[index % COLOURS.len()],
-        }),
+        colour: rgb(if entrant.role == Role::Ceiling { 0 } else { COLOURS[index % COLOURS.len()] }),
         is_main: index == 0,
         points: (0..panels.len()).map(|panel| points(index, panel)).collect(),
     });
@@ -117,6 +116,7 @@ fn chart(
         across,
         measure,
         top: (measure == SUCCESS).then_some(100.0),
+        is_logarithmic: false,
         has_diagonal: false,
         series: series
             .filter(|series| series.points.iter().any(|points| !points.is_empty()))
@@ -172,21 +172,27 @@ fn against(results: &Results, title: &'static str, amount: fn(Series) -> Option<
 }
 
 fn learning(results: &Results) -> Chart {
-    let last = diagnostics(results, 0)[0].learning.last().map_or(1, |it| it.updates) as f64;
-    let ticks = Across::Numbers("Updates", (0..=4).map(|it| f64::from(it) * last / 4.0).collect());
-    chart(results, &planner_names(), ticks, SUCCESS, |entrant, panel| {
-        let seeds = diagnostics(results, entrant);
-        let point = |index: usize| {
-            let checks =
-                seeds.iter().map(|it| it.learning.get(index)).collect::<Option<Vec<_>>>()?;
-            let tallies: Vec<_> = checks
-                .iter()
-                .map(|it| Tally { successes: it.successes[panel], episodes: it.episodes })
-                .collect();
-            Some((checks[0].updates as f64, success(&tallies).percent()))
-        };
-        (0..).map_while(point).collect()
-    })
+    let ticks = diagnostics(results, 0)[0].learning.iter().map(|it| it.updates as f64).collect();
+    let chart = chart(
+        results,
+        &planner_names(),
+        Across::Numbers("Updates", ticks),
+        SUCCESS,
+        |entrant, panel| {
+            let seeds = diagnostics(results, entrant);
+            let point = |index: usize| {
+                let checks =
+                    seeds.iter().map(|it| it.learning.get(index)).collect::<Option<Vec<_>>>()?;
+                let tallies: Vec<_> = checks
+                    .iter()
+                    .map(|it| Tally { successes: it.successes[panel], episodes: it.episodes })
+                    .collect();
+                Some((checks[0].updates as f64, success(&tallies).percent()))
+            };
+            (0..).map_while(point).collect()
+        },
+    );
+    Chart { is_logarithmic: true, ..chart }
 }
 
 fn drift(results: &Results) -> Chart {
@@ -213,7 +219,7 @@ fn calibration(results: &Results) -> Chart {
         let bins = |index: usize| {
             seeds.iter().map(|it| it.calibration[exam].get(index)).collect::<Option<Vec<_>>>()
         };
-        let point = |bins: Vec<&crate::diagnostics::Bin>| {
+        let point = |bins: Vec<&Bin>| {
             let (episodes, successes) =
                 bins.iter().fold((0, 0), |(a, b), it| (a + it.runs, b + it.successes));
             let expected: f32 = bins.iter().map(|it| it.expected_successes).sum();

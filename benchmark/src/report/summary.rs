@@ -25,8 +25,12 @@ impl Results {
     }
 }
 
-pub(super) fn interval(Estimate { value, low, high }: Estimate, digits: usize) -> String {
-    format!("{value:.digits$} ({low:.digits$} to {high:.digits$})")
+pub(super) fn interval(
+    Estimate { value, low, high }: Estimate,
+    digits: usize,
+    unit: &str,
+) -> String {
+    format!("{value:.digits$}{unit} ({low:.digits$} to {high:.digits$})")
 }
 
 /// One paragraph for each planner.
@@ -42,10 +46,10 @@ fn verdict(results: &Results, planner: Chooser) -> String {
     let (weak, fair): (Vec<_>, Vec<_>) =
         baselines.partition(|&it| results.is_unqualified(it, planner));
     let mut text = format!(
-        "With {} and all shifts together, \u{201c}{}\u{201d} succeeds in {}% of episodes.",
+        "With {} and all shifts together, \u{201c}{}\u{201d} succeeds in {} of episodes.",
         planner.name(),
         entrants[0].label,
-        interval(success(0), 1)
+        interval(success(0), 1, "%")
     );
     text += &match fair.into_iter().max_by(|&a, &b| success(a).value.total_cmp(&success(b).value)) {
         None => " No baseline qualifies, so there is nothing to compare it with.".into(),
@@ -55,14 +59,14 @@ fn verdict(results: &Results, planner: Chooser) -> String {
                 Estimate { high: ..=0.5, .. } => "at most half",
                 Estimate { value: ..=0.5, .. } => "at most half, though the interval allows more",
                 Estimate { high: ..1.0, .. } => "fewer failures, but not as few as half",
-                Estimate { low: ..=1.0, .. } => "not half, and no clear difference",
+                Estimate { low: ..=1.0, .. } => "no clear difference, and not as low as half",
                 _ => "the baseline wins",
             };
             format!(
-                " The best learned baseline, \u{201c}{}\u{201d}, succeeds in {}%. The ratio of their failure rates is {}: {reading}.",
+                " The best learned baseline, \u{201c}{}\u{201d}, succeeds in {}. The ratio of their failure rates is {}: {reading}.",
                 entrants[best].label,
-                interval(success(best), 1),
-                interval(ratio, 2)
+                interval(success(best), 1, "%"),
+                interval(ratio, 2, "")
             )
         }
     };
@@ -93,7 +97,7 @@ pub(super) fn markdown(results: &Results) -> String {
             let cell = |condition: &&Condition| {
                 let success = results.success(index, planner, condition);
                 if condition.series == Series::AllShifts {
-                    interval(success, 1)
+                    interval(success, 1, "")
                 } else {
                     format!("{:.1}", success.value)
                 }

@@ -19,6 +19,8 @@ const LATENT: usize = 48;
 const ACTION_WIDTH: usize = 5 + 1;
 /// Consecutive runs taken from each tour.
 const RUNS: usize = 8;
+/// Without this the code is a jagged hash of the scene, which no model or policy can use.
+const SIZE_PENALTY: f64 = 3.0;
 
 pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
     let mut encoder = reader::learner(FLAT_WIDTH, &HIDDEN, LATENT, rng);
@@ -47,7 +49,9 @@ pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Re
             let [before, after] = rows.map(|rows| encoder.forward(&matrix(rows, FLAT_WIDTH)?));
             let guess =
                 predictor.forward(&Tensor::cat(&[before?, matrix(actions, ACTION_WIDTH)?], 1)?)?;
-            cross_entropy(&dot_products(&guess, &after?)?, matches.clone())
+            let after = after?;
+            let size = (after.sqr()?.mean_all()? + guess.sqr()?.mean_all()?)?;
+            cross_entropy(&dot_products(&guess, &after)?, matches.clone())? + size * SIZE_PENALTY
         })?;
     }
     Ok((encoder.net, LATENT))

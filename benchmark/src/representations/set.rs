@@ -13,7 +13,7 @@ use valuespace_nn::{Mlp, matrix, update_together};
 
 use super::Representation;
 use super::raw::{OWN_WIDTH, slots};
-use crate::reader::{self, BATCH, HIDDEN, LOGITS, Labels};
+use crate::reader::{self, BATCH, HIDDEN, LABEL_WEIGHT_DECAY, LOGITS, Labels};
 use crate::scaler::Scaler;
 use crate::tours::{Lessons, TRAINING_BLOCKS};
 
@@ -45,8 +45,10 @@ impl Representation for Set {
         let mut data = lessons.map(|observation, blocks| Ok(pairs(observation, blocks)))?;
         let scaler = Scaler::fit(PAIR_WIDTH, data.iter().flatten().flatten().map(Vec::as_slice));
         data.iter_mut().flatten().flatten().for_each(|pairs| scaler.apply(pairs));
-        let mut encoder = reader::learner(PAIR_WIDTH, &[64, 64], POOLED_WIDTH, rng);
-        let mut head = reader::learner(OWN_WIDTH + POOLED_WIDTH, &HIDDEN, LOGITS, rng);
+        let mut encoder = reader::learner(PAIR_WIDTH, &[64, 64], POOLED_WIDTH, rng)
+            .with_weight_decay(LABEL_WEIGHT_DECAY);
+        let mut head = reader::learner(OWN_WIDTH + POOLED_WIDTH, &HIDDEN, LOGITS, rng)
+            .with_weight_decay(LABEL_WEIGHT_DECAY);
         let axes = lessons.axes()?;
         for rate in reader::rates(lessons.updates) {
             let (mut own, mut rows, mut labels) = (Vec::new(), Vec::new(), Labels::default());

@@ -14,7 +14,8 @@ use crate::reader::{self, BATCH, HIDDEN};
 use crate::tours::Lessons;
 
 const LATENT: usize = 48;
-const BETA: f64 = 0.01;
+/// Much more, and the code loses the centimetres that tell the drawer from the counter.
+const BETA: f64 = 0.001;
 
 pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
     let mut encoder = reader::learner(FLAT_WIDTH, &HIDDEN, 2 * LATENT, rng);
