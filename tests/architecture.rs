@@ -30,6 +30,7 @@ fn no_crate_depends_on_what_it_must_never_see() {
             &["rapier", "valuespace-env", "valuespace-skills"],
         ),
         ("valuespace-agent", "valuespace-env", &["bevy"]),
+        ("valuespace-benchmark", "valuespace-agent", &["bevy"]),
         ("valuespace", "valuespace-agent", &["bevy"]),
     ] {
         let dependencies = dependencies(package);

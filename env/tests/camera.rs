@@ -1,7 +1,7 @@
 //! The camera against geometry that is known by other means.
 
 use proptest::prelude::*;
-use valuespace_env::geometry::DRAWER_TRAVEL;
+use valuespace_env::geometry::{DRAWER_TRAVEL, TRAY};
 use valuespace_env::{Camera, Part, Picture, Scenario, Scene, Task, Vec2, Vec3, solids};
 use valuespace_gym::stream;
 
@@ -43,6 +43,7 @@ fn a_block_seen_from_above_has_its_size_depth_colour_and_shadow() {
 fn a_shut_drawer_hides_its_contents_unless_the_roof_is_glass() {
     let mut scene = scene(Task::Retrieve, 0, 1);
     scene.hand.position = Vec3::new(-0.45, -0.5, 0.2);
+    scene.objects[0].stand_on(TRAY.centre().with_z(TRAY.min.z), 0.0);
     let shows_block = |scene: &Scene, glass_roof| {
         let picture = Camera { glass_roof, ..Camera::default() }.render(scene, 200, 200).unwrap();
         !pixels_of(&picture, Part::Object(0)).is_empty()

@@ -95,6 +95,7 @@ fn every_option_changes_the_trace() {
         "--blocks 3",
         "--distractors 1",
         "--disturb",
+        "--shift hand-start",
         "--planner policy",
         "--values critic",
         "--episodes 2",
