@@ -13,6 +13,7 @@
 //! ```
 
 pub mod cli;
+pub mod compose;
 pub mod dashboard;
 pub mod recording;
 pub mod video;

@@ -31,6 +31,7 @@ fn no_crate_depends_on_what_it_must_never_see() {
         ),
         ("valuespace-agent", "valuespace-env", &["bevy"]),
         ("valuespace-benchmark", "valuespace-agent", &["bevy"]),
+        ("valuespace-python", "pyo3", &["bevy"]),
         ("valuespace", "valuespace-agent", &["bevy"]),
     ] {
         let dependencies = dependencies(package);

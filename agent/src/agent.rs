@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use valuespace_env::robot::STILL;
 use valuespace_gym::ActionSpace;
 use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
@@ -57,6 +57,20 @@ pub struct Agent {
     pub provenance: Provenance,
 }
 
+/// As the two files of its folder.
+impl Serialize for Agent {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.files().map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Agent {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let [manifest, weights] = <[Vec<u8>; 2]>::deserialize(deserializer)?;
+        Self::decode(&manifest, &weights).map_err(serde::de::Error::custom)
+    }
+}
+
 impl Agent {
     /// The trained agent that is built into the program.
     pub fn embedded() -> Result<Self> {
@@ -104,11 +118,16 @@ impl Agent {
 
     /// Writes the manifest last, so a folder that has one is whole.
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
-        let weights = self.weights()?;
+        let [manifest, weights] = self.files()?;
         write_atomically(&folder.join(WEIGHTS), &weights)?;
+        write_atomically(&folder.join(MANIFEST), &manifest)
+    }
+
+    fn files(&self) -> Result<[Vec<u8>; 2]> {
+        let weights = self.weights()?;
         let manifest =
             serde_json::to_string_pretty(&Manifest::new(&weights, self.provenance.clone()))? + "\n";
-        write_atomically(&folder.join(MANIFEST), manifest.as_bytes())
+        Ok([manifest.into(), weights])
     }
 
     fn decode(manifest: &[u8], weights: &[u8]) -> Result<Self> {

@@ -301,7 +301,7 @@ impl Episode {
         if let Some(undisturbed) = self.undisturbed_end.take_if(|_| is_calm) {
             self.lost_skills += self.earliest_end().unwrap_or(0).saturating_sub(undisturbed);
         }
-        let budget = 2 * self.env.problem().fewest_skills + 2 + self.lost_skills;
+        let budget = self.env.problem().budget() + self.lost_skills;
         if self.runs - self.runs_before_poke >= budget {
             self.end(None);
         }

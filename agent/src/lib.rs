@@ -14,6 +14,7 @@ mod rehearsal;
 mod relief;
 mod repertoire;
 mod senses;
+mod skill_tabletop;
 mod starts;
 mod training;
 
@@ -24,4 +25,5 @@ pub use episode::{Episode, Equipment, Event, Poke, Score, Settings};
 pub use files::{read_limited, write_atomically};
 pub use manifest::Provenance;
 pub use repertoire::{Repertoire, ValueKind};
+pub use skill_tabletop::SkillTabletop;
 pub use training::{Recipe, RunFolder, Training};

@@ -6,8 +6,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use valuespace_agent::{Agent, Recipe, RunFolder, Training};
+use anyhow::Result;
+use valuespace_agent::{Agent, Recipe, RunFolder};
 use valuespace_env::{Scenario, Task};
 use valuespace_gym::{derive_seed, parallel_map, stream};
 
@@ -112,36 +112,14 @@ impl Sweep<'_> {
             return Ok(embedded);
         };
         let _lock = lock(&path.with_extension("lock"))?;
-        if !RunFolder::is_finished(&path) {
-            let (folder, mut training) = if RunFolder::is_begun(&path) {
-                RunFolder::resume(&path)?
-            } else {
-                let training = Training::new(recipe.clone())?;
-                (RunFolder::create(&path, &training)?, training)
-            };
-            let mut saved = Instant::now();
-            while training.advance(self.threads)? {
-                if saved.elapsed() >= SAVE_INTERVAL {
-                    folder.save(&training)?;
-                    let (steps, done) = training.progress();
-                    self.note(format!(
-                        "seed {seed}: training skills, step {done} of {}",
-                        steps.len()
-                    ));
-                    saved = Instant::now();
-                }
+        let mut noted = Instant::now();
+        RunFolder::complete(&path, recipe, self.threads, &mut |done, steps| {
+            if noted.elapsed() >= SAVE_INTERVAL {
+                self.note(format!("seed {seed}: training skills, step {done} of {steps}"));
+                noted = Instant::now();
             }
-            folder.finish(&training)?;
-        }
-        let agent = Agent::load(&path)?;
-        ensure!(
-            agent.provenance.command == recipe.command(),
-            "{} was made by `{}`, but this benchmark needs `{}`",
-            path.display(),
-            agent.provenance.command,
-            recipe.command()
-        );
-        Ok(agent)
+            Ok(())
+        })
     }
 
     fn unit(&self, store: &Store, class: &Class, entrant: usize, threads: usize) -> Result<()> {

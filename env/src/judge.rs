@@ -1,5 +1,7 @@
 //! Whether one run of a skill succeeded.
 
+use serde::{Deserialize, Serialize};
+
 use crate::facts::{Fact, Predicate, has_fallen};
 use crate::scene::Scene;
 use crate::situation::{Place, Situation};
@@ -10,7 +12,7 @@ pub const SETTLE_STEPS: usize = 2;
 const LIFTED: f32 = 0.01;
 
 /// Watches a run that aims for one fact, and allows it no side effects.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judge {
     outcome: Fact,
     before: Situation,

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rapier3d::glamx::Vec2;
 use serde::{Deserialize, Serialize};
-use valuespace_gym::Rng;
+use valuespace_gym::{Rng, stream};
 
 use crate::facts::{Fact, Predicate};
 use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER};
@@ -177,6 +177,13 @@ pub struct Problem {
     pub fewest_skills: usize,
 }
 
+impl Problem {
+    /// The skill runs that an episode may use.
+    pub fn budget(&self) -> usize {
+        2 * self.fewest_skills + 2
+    }
+}
+
 impl Scenario {
     /// A built-in task, with its default number of blocks unless `blocks` is given.
     pub fn of_task(task: Task, blocks: Option<usize>) -> Result<Self> {
@@ -215,12 +222,39 @@ impl Scenario {
         self.with_distractors(distractors)
     }
 
+    /// Makes `outcome` the goal, from a start in which one run of its skill can bring it about.
+    pub fn for_one_skill(self, outcome: Fact) -> Self {
+        let (open, held) =
+            (Predicate::DrawerOpen.of(&[]), Predicate::Holding.of(&outcome.arguments));
+        let start = match outcome.predicate {
+            Predicate::DrawerOpen | Predicate::Holding | Predicate::Near => vec![],
+            Predicate::DrawerClosed => vec![open],
+            Predicate::InDrawer => vec![open, held],
+            Predicate::OnCounter | Predicate::On => vec![held],
+        };
+        // `stow` adds no start of its own, and has a start that is too easy drawn again.
+        Self { task: Some(Task::Stow), start, goal: vec![outcome], ..self }
+    }
+
     /// Replaces the goal with comma-separated facts.
     pub fn with_goal(mut self, text: &str) -> Result<Self> {
         let names = self.block_names();
         self.goal = reconcile(&Fact::parse_list(text, &names)?, &names)?;
         ensure!(!self.goal.is_empty(), "the goal is empty: name facts such as `drawer_open`");
         Ok(self)
+    }
+
+    /// The goal of every episode, unless each draws its own.
+    pub fn fixed_goal(&self) -> Result<Vec<Fact>> {
+        let Some(task) = self.task.filter(|_| self.goal.is_empty()) else {
+            return Ok(self.goal.clone());
+        };
+        ensure!(
+            !matches!(task, Task::Tower | Task::Rearrange | Task::Random),
+            "`{}` draws a goal for each episode: give the goal itself",
+            task.name()
+        );
+        Ok(task.draw(self.blocks.len(), &mut stream(0, "unused", 0)).1)
     }
 
     pub fn block_names(&self) -> Vec<String> {

@@ -2,12 +2,14 @@
 //!
 //! These rules score episodes and choose training starts. No planner sees them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::facts::{Fact, Predicate, is_within_reach};
 use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, TALLEST_TOWER};
 use crate::scene::Scene;
 
 /// The one fact that says where a block is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Place {
     Counter,
     Drawer,
@@ -18,14 +20,14 @@ pub enum Place {
     Lost,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum DrawerPosition {
     Open,
     Closed,
     Ajar,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Situation {
     pub drawer: DrawerPosition,
     pub(crate) places: [Place; MAX_BLOCKS],

@@ -2,7 +2,7 @@
 
 use rapier3d::glamx::{Quat, Vec3, vec3};
 
-use crate::geometry::{CABINET, HANDLE, Slab, TABLE, TRAY_FLOOR, TRAY_WALLS};
+use crate::geometry::{CABINET, HANDLE, Slab, TABLE, TRAY, TRAY_FLOOR, TRAY_WALLS};
 use crate::robot::{FINGER, Hand, SLIDER};
 use crate::scene::{Colour, Scene, Shape};
 
@@ -70,7 +70,9 @@ impl Solid {
 
 /// The furniture, the robot and then the objects. Only the number of objects changes the count.
 pub fn solids(scene: &Scene) -> Vec<Solid> {
-    let [roof, walls @ ..] = CABINET;
+    let [mut roof, walls @ ..] = CABINET;
+    // The drawer's clearance is drawn shut, or its contents would show through the crack.
+    roof.min = vec3(roof.min.x, TRAY.min.y, TRAY.max.z);
     let mut solids = vec![
         Solid::slab(Part::Table, TABLE, scene.table_colour),
         Solid::slab(Part::Roof, roof, ROOF_COLOUR),

@@ -7,6 +7,7 @@ use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step,
 
 use crate::ENV_VERSION;
 use crate::facts::Fact;
+use crate::judge::Judge;
 use crate::observation::{observe, space};
 use crate::placement::falling_distractor;
 use crate::robot::STILL;
@@ -23,8 +24,17 @@ const SNAPSHOT: envelope::Format =
 pub enum Ending {
     /// With reward 1 once the goal holds, or without it after `time_limit` control steps.
     AtGoal { time_limit: usize },
+    /// Like `AtGoal` for a goal of one fact, but a run with side effects ends unrewarded.
+    AsSkill { time_limit: usize },
     /// Never, so that nothing tells an agent whether it has succeeded.
     Never,
+}
+
+impl Ending {
+    fn judge(self, problem: &Problem) -> Option<Judge> {
+        let outcome = problem.goal.first().filter(|_| matches!(self, Self::AsSkill { .. }));
+        outcome.map(|&outcome| Judge::new(outcome, &problem.scene))
+    }
 }
 
 /// The robot at motor level in episodes of one scenario.
@@ -35,6 +45,7 @@ pub struct Tabletop {
     rng: Rng,
     problem: Problem,
     world: World,
+    judge: Option<Judge>,
     steps: usize,
     status: Status,
 }
@@ -45,7 +56,8 @@ impl Tabletop {
         let mut rng = Rng::seed_from_u64(seed);
         let problem = scenario.draw(&mut rng)?;
         let world = World::new(problem.scene.clone());
-        Ok(Self { scenario, ending, rng, problem, world, steps: 0, status: Status::Running })
+        let judge = ending.judge(&problem);
+        Ok(Self { scenario, ending, rng, problem, world, judge, steps: 0, status: Status::Running })
     }
 
     pub fn scenario(&self) -> &Scenario {
@@ -103,6 +115,7 @@ impl Env for Tabletop {
         }
         self.problem = self.scenario.draw(&mut self.rng)?;
         self.world = World::new(self.problem.scene.clone());
+        self.judge = self.ending.judge(&self.problem);
         (self.steps, self.status) = (0, Status::Running);
         Ok(self.observation())
     }
@@ -111,14 +124,24 @@ impl Env for Tabletop {
         self.status.ensure_running()?;
         self.world.step(action.continuous()?)?;
         self.steps += 1;
+        let scene = self.world.scene();
+        self.judge.iter_mut().for_each(|judge| judge.watch(scene));
+        let is_done = self.ending != Ending::Never && self.unmet().next().is_none();
+        let is_ruined = self.judge.as_ref().is_some_and(|judge| judge.is_ruined(scene));
         self.status = match self.ending {
-            Ending::AtGoal { .. } if self.unmet().next().is_none() => Status::Terminated,
-            Ending::AtGoal { time_limit } if self.steps >= time_limit => Status::Truncated,
+            _ if is_done || is_ruined => Status::Terminated,
+            Ending::AtGoal { time_limit } | Ending::AsSkill { time_limit }
+                if self.steps >= time_limit =>
+            {
+                Status::Truncated
+            }
             _ => Status::Running,
         };
         Ok(Step {
             observation: self.observation(),
-            reward: f32::from(self.status == Status::Terminated),
+            reward: f32::from(
+                is_done && self.judge.as_ref().is_none_or(|judge| judge.succeeded(scene)),
+            ),
             status: self.status,
         })
     }

@@ -2,6 +2,7 @@
 //!
 //! This crate never sees a physics engine or a tensor library.
 
+mod auto_reset;
 mod chain;
 mod contract;
 mod env;
@@ -11,6 +12,7 @@ mod seeding;
 mod space;
 mod vector;
 
+pub use auto_reset::AutoReset;
 pub use chain::Chain;
 pub use contract::check_contract;
 pub use env::{Env, Start, Status, Step};

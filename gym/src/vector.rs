@@ -8,10 +8,23 @@ use crate::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
 enum Command {
     Reset(Start),
     Step(Action),
+    Snapshot,
+    Restore(Vec<u8>),
     Skip,
 }
 
-type Replies = Result<Vec<Step>>;
+enum Reply {
+    Step(Step),
+    Snapshot(Option<Vec<u8>>),
+}
+
+impl Reply {
+    fn step(self) -> Option<Step> {
+        if let Self::Step(step) = self { Some(step) } else { None }
+    }
+}
+
+type Replies = Result<Vec<Reply>>;
 
 struct Worker {
     commands: Sender<Vec<Command>>,
@@ -69,11 +82,23 @@ impl VectorEnv {
     pub fn reset(&mut self, starts: &[Option<Start>]) -> Result<Vec<Vec<f32>>> {
         let commands = starts.iter().map(|start| start.map_or(Command::Skip, Command::Reset));
         let steps = self.dispatch(commands.collect())?;
-        Ok(steps.into_iter().map(|step| step.observation).collect())
+        Ok(steps.into_iter().filter_map(Reply::step).map(|step| step.observation).collect())
     }
 
     pub fn step(&mut self, actions: Vec<Action>) -> Result<Vec<Step>> {
-        self.dispatch(actions.into_iter().map(Command::Step).collect())
+        let replies = self.dispatch(actions.into_iter().map(Command::Step).collect())?;
+        Ok(replies.into_iter().filter_map(Reply::step).collect())
+    }
+
+    /// One for each env, or `None` if they cannot be saved.
+    pub fn snapshots(&mut self) -> Result<Option<Vec<Vec<u8>>>> {
+        let replies = self.dispatch((0..self.size).map(|_| Command::Snapshot).collect())?;
+        let snapshot = |reply| if let Reply::Snapshot(snapshot) = reply { snapshot } else { None };
+        Ok(replies.into_iter().map(snapshot).collect())
+    }
+
+    pub fn restore(&mut self, snapshots: Vec<Vec<u8>>) -> Result<()> {
+        self.dispatch(snapshots.into_iter().map(Command::Restore).collect()).map(drop)
     }
 
     fn dispatch(&mut self, mut commands: Vec<Command>) -> Replies {
@@ -109,10 +134,13 @@ impl Worker {
 }
 
 fn execute(envs: &mut [Box<dyn Env>], commands: Vec<Command>) -> Replies {
-    let begun = |observation| Step { observation, reward: 0.0, status: Status::Running };
+    let begun =
+        |observation| Reply::Step(Step { observation, reward: 0.0, status: Status::Running });
     let obey = |(env, command): (&mut Box<dyn Env>, Command)| match command {
         Command::Reset(start) => Some(env.reset(start).map(begun)),
-        Command::Step(action) => Some(env.step(&action)),
+        Command::Step(action) => Some(env.step(&action).map(Reply::Step)),
+        Command::Snapshot => Some(env.snapshot().map(Reply::Snapshot)),
+        Command::Restore(snapshot) => Some(env.restore(&snapshot).map(begun)),
         Command::Skip => None,
     };
     envs.iter_mut().zip(commands).filter_map(obey).collect()

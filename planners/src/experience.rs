@@ -5,30 +5,55 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 use valuespace_gym::{Action, Env, Rng, Start, Status};
-use valuespace_vfs::{Axes, Family, Reading, SkillEnv};
+use valuespace_vfs::{Axes, Family, Reading, SkillEnv, SkillSet};
 
 /// One episode of random skills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Walk {
     pub objects: usize,
-    /// Snapped values and then any code, before the first skill and after each.
+    /// Values and then any code, before the first skill and after each. To be learned from, the
+    /// values must be [snapped](Self::snapped).
     pub states: Vec<Vec<f32>>,
     pub skills: Vec<usize>,
 }
 
-/// Runs up to `runs` random skills among those whose values read "can".
-pub fn explore<E: Env>(env: &mut SkillEnv<E>, runs: usize, rng: &mut Rng) -> Result<Walk> {
+impl Walk {
+    pub fn snapped(mut self, skills: &dyn SkillSet) -> Self {
+        for state in &mut self.states {
+            let values = &mut state[..skills.axes().len()];
+            values.copy_from_slice(&skills.scale().snap(values));
+        }
+        self
+    }
+}
+
+/// Runs up to `runs` random skills among those whose values read "can". A `wild` share is drawn
+/// from those that read "cannot" too.
+pub fn explore<E: Env>(
+    env: &mut SkillEnv<E>,
+    runs: usize,
+    wild: f64,
+    rng: &mut Rng,
+) -> Result<Walk> {
     let (axes, scale) = (env.skills().axes().clone(), env.skills().scale());
     let mut walk = Walk {
         objects: axes.objects().len(),
-        states: vec![scale.snap(&env.reset(Start::seeded(rng.random()))?)],
+        states: vec![[env.reset(Start::seeded(rng.random()))?, env.code()?].concat()],
         skills: Vec::new(),
     };
     // Each walk has its own tastes, so that some go far in one direction.
     let tastes: Vec<f32> =
         axes.families().iter().map(|_| rng.random_range(0.2f32..1.0).powi(2)).collect();
     while walk.skills.len() < runs {
-        let afforded: Vec<usize> = afforded(&walk.states[walk.skills.len()]).collect();
+        let values = &scale.snap(&walk.states[walk.skills.len()][..axes.len()]);
+        let mut afforded: Vec<usize> = afforded(values).collect();
+        if wild > 0.0 && (afforded.is_empty() || rng.random_bool(wild)) {
+            let can_run = |&skill: &usize| env.skills().stop_rule(skill).max_steps > 0;
+            afforded = (0..axes.len())
+                .filter(|&skill| values[skill] < Reading::Done.value())
+                .filter(can_run)
+                .collect();
+        }
         let weight = |&skill: &usize| {
             tastes[axes[skill].family]
                 / afforded.iter().filter(|&&other| axes[other].family == axes[skill].family).count()
@@ -37,7 +62,7 @@ pub fn explore<E: Env>(env: &mut SkillEnv<E>, runs: usize, rng: &mut Rng) -> Res
         let Ok(&skill) = afforded.choose_weighted(rng, weight) else { break };
         let step = env.step(&Action::Discrete(skill))?;
         walk.skills.push(skill);
-        walk.states.push(scale.snap(&step.observation));
+        walk.states.push([step.observation, env.code()?].concat());
         if step.status != Status::Running {
             break;
         }
@@ -56,6 +81,7 @@ pub struct Experience<'a> {
     groups: Vec<(Axes, Vec<&'a Walk>)>,
     /// The group, the walk in it and the step of every run.
     runs: Vec<[usize; 3]>,
+    pub(crate) favourite: Option<usize>,
 }
 
 /// One run, with its surroundings.
@@ -96,7 +122,12 @@ impl<'a> Experience<'a> {
             }
             groups.push((axes, peers.to_vec()));
         }
-        Ok(Self { groups, runs })
+        Ok(Self { groups, runs, favourite: None })
+    }
+
+    /// Makes a policy spend half of its learning on the goal that this one skill is done.
+    pub fn favouring(self, favourite: Option<usize>) -> Self {
+        Self { favourite, ..self }
     }
 
     pub(crate) fn sample(&self, rng: &mut Rng) -> Transition<'_> {

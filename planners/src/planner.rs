@@ -16,6 +16,16 @@ pub struct Query<'a> {
     pub memory: &'a Memory,
 }
 
+impl Query<'_> {
+    /// The skills ahead: none if the goal holds, and `None` if the planner sees no way.
+    pub fn answer(self, planner: &mut dyn Planner, rng: &mut Rng) -> Result<Option<Vec<usize>>> {
+        if self.goal.holds(self.state) {
+            return Ok(Some(Vec::new()));
+        }
+        Ok(planner.plan(self, rng)?.map(|plan| plan.skills))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
     /// Never empty. Only the first is run before planning again.

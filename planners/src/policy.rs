@@ -124,7 +124,9 @@ impl PolicyLearner {
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for _ in 0..BATCH {
             let run = experience.sample(rng);
-            let (goal, next) = (relabelled_goal(&run, rng), &run.after[0]);
+            let favourite = experience.favourite.filter(|_| rng.random());
+            let goal = favourite.map_or_else(|| relabelled_goal(&run, rng), |skill| vec![skill]);
+            let next = &run.after[0];
             let (reached, first) = (holds(&goal, next), next_rows.len() / width);
             write_rows(run.axes, run.before, &goal, [run.skill].into_iter(), &mut rows);
             let ahead = afforded(&next[..run.axes.len()]).filter(|_| !reached);

@@ -109,8 +109,10 @@ fn learn(sets: &[Switches]) -> Result<[Arc<Mlp>; 2]> {
         explore(
             &mut SkillEnv::new(Lamps::new(skills.0.len() - 2), Box::new(skills.clone())),
             8,
+            0.0,
             &mut rng,
         )
+        .map(|walk| walk.snapped(skills))
     };
     let walks = sets.iter().cycle().take(300).map(walk).collect::<Result<Vec<_>>>()?;
     let experience = Experience::new(families, 0, &walks)?;

@@ -25,6 +25,12 @@ impl Actor {
             ActionSpace::Discrete(_) => Action::Discrete(argmax(&outputs)),
         })
     }
+
+    /// For choices, a draw by their probabilities, which gets a policy without memory out of loops.
+    pub fn sample(&self, observation: &[f32], rng: &mut Rng) -> Result<Action> {
+        let exploration = Exploration { space: self.space, noise: 0.0 };
+        Ok(exploration.draw(&self.net.predict(observation)?, rng)?.action)
+    }
 }
 
 /// How actions are drawn from a network's outputs while it learns.

@@ -15,7 +15,7 @@ use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
 
-pub use self::options::check_picture_path;
+pub use self::options::{check_picture_path, read_scenario};
 pub use self::setup::Setup;
 
 #[derive(Parser)]
@@ -39,6 +39,27 @@ enum Command {
     Report(bench::Report),
 }
 
+impl Command {
+    fn execute(&self, out: &mut dyn Write) -> anyhow::Result<()> {
+        match self {
+            Self::Run(run) => run.execute(out),
+            Self::Train(train) => train.execute(out),
+            Self::Skills(skills) => skills.execute(out),
+            Self::Bench(bench) => bench.execute(out),
+            Self::Report(report) => report.execute(out),
+        }
+    }
+}
+
+/// Like [`main`], but it returns what the command would print, or its error.
+pub fn output(
+    arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+) -> anyhow::Result<String> {
+    let mut out = Vec::new();
+    Cli::try_parse_from(arguments)?.command.execute(&mut out)?;
+    Ok(String::from_utf8(out)?)
+}
+
 /// Runs a command line, whose first word is the program's name, and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let command = match Cli::try_parse_from(arguments) {
@@ -48,15 +69,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
             return error.exit_code() as u8;
         }
     };
-    let out = &mut io::stdout();
-    let result = match command {
-        Command::Run(run) => run.execute(out),
-        Command::Train(train) => train.execute(out),
-        Command::Skills(skills) => skills.execute(out),
-        Command::Bench(bench) => bench.execute(out),
-        Command::Report(report) => report.execute(out),
-    };
-    let Err(error) = result else { return 0 };
+    let Err(error) = command.execute(&mut io::stdout()) else { return 0 };
     if error.is::<train::Interrupted>() {
         note(&error);
         return 130;

@@ -1,6 +1,6 @@
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -10,9 +10,6 @@ use valuespace_agent::{Agent, Recipe, RunFolder, Training};
 use super::note;
 use super::options::{Threads, progress_bar, read_scenario};
 use super::signals::StopRequests;
-
-/// The most work that a crash or a power cut can cost.
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub struct Train {
@@ -106,7 +103,7 @@ impl Train {
                 break;
             }
             let is_stopping = stop.is_requested();
-            if is_stopping || saved.elapsed() >= CHECKPOINT_INTERVAL {
+            if is_stopping || saved.elapsed() >= RunFolder::CHECKPOINT_INTERVAL {
                 folder.save(&training)?;
                 saved = Instant::now();
                 if display.is_hidden() {

@@ -21,6 +21,18 @@ impl<E: Env> SkillEnv<E> {
     pub fn skills(&self) -> &dyn SkillSet {
         self.skills.as_ref()
     }
+
+    /// Goes on from an observation of the inner env, once that was reset or restored, and gives `Z`.
+    pub fn resume(&mut self, observation: Vec<f32>) -> Result<Vec<f32>> {
+        self.skills.reset();
+        (self.observation, self.status) = (observation, Status::Running);
+        checked_values(self.skills.as_mut(), &self.observation)
+    }
+
+    /// The [code](SkillSet::code) of the present state.
+    pub fn code(&mut self) -> Result<Vec<f32>> {
+        self.skills.code(&self.observation)
+    }
 }
 
 impl<E: Env> Env for SkillEnv<E> {
@@ -33,9 +45,8 @@ impl<E: Env> Env for SkillEnv<E> {
     }
 
     fn reset(&mut self, start: Start) -> Result<Vec<f32>> {
-        self.skills.reset();
-        (self.observation, self.status) = (self.env.reset(start)?, Status::Running);
-        checked_values(self.skills.as_mut(), &self.observation)
+        let observation = self.env.reset(start)?;
+        self.resume(observation)
     }
 
     fn step(&mut self, action: &Action) -> Result<Step> {

@@ -2,13 +2,14 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use valuespace_env::ENV_VERSION;
 use valuespace_gym::envelope::Format;
 
-use super::Training;
-use crate::agent::MANIFEST;
+use super::{Recipe, Training};
+use crate::agent::{Agent, MANIFEST};
 use crate::files::{draft_of, read_limited, write_atomically};
 
 const CHECKPOINT: &str = "checkpoint.bin";
@@ -25,6 +26,9 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
+    /// The most work that a crash or a power cut can cost.
+    pub const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
+
     /// Starts a run in a new or empty folder. It never takes over another's files.
     pub fn create(path: &Path, training: &Training) -> Result<Self> {
         fs::create_dir_all(path)
@@ -57,7 +61,52 @@ impl RunFolder {
         Ok(folder)
     }
 
-    pub fn is_begun(path: &Path) -> bool {
+    /// Trains to the end in `path`, from wherever a run with the same recipe got to there.
+    /// `watch` is told the steps done and in all. Its error stops the run, at a new checkpoint.
+    pub fn complete(
+        path: &Path,
+        recipe: Recipe,
+        threads: usize,
+        watch: &mut dyn FnMut(usize, usize) -> Result<()>,
+    ) -> Result<Agent> {
+        let ensure_same = |begun: String, is_same: bool| {
+            ensure!(
+                is_same,
+                "{} was begun by `{begun}`, not `{}`: choose another folder",
+                path.display(),
+                recipe.command()
+            );
+            Ok(())
+        };
+        if !Self::is_finished(path) {
+            let (folder, mut training) = if Self::is_begun(path) {
+                Self::resume(path)?
+            } else {
+                let training = Training::new(recipe.clone())?;
+                (Self::create(path, &training)?, training)
+            };
+            ensure_same(training.recipe().command(), *training.recipe() == recipe)?;
+            let mut saved = Instant::now();
+            while training.advance(threads)? {
+                let (steps, done) = training.progress();
+                let watched = watch(done, steps.len());
+                if watched.is_err() || saved.elapsed() >= Self::CHECKPOINT_INTERVAL {
+                    folder.save(&training)?;
+                    saved = Instant::now();
+                }
+                watched?;
+            }
+            folder.finish(&training)?;
+        }
+        let agent = Agent::load(path)?;
+        ensure_same(
+            agent.provenance.command.clone(),
+            agent.provenance.command == recipe.command(),
+        )?;
+        Ok(agent)
+    }
+
+    fn is_begun(path: &Path) -> bool {
         path.join(CHECKPOINT).exists()
     }
 

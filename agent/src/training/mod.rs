@@ -300,7 +300,7 @@ impl Training {
                 Tabletop::new(scenario, Ending::Never, rng.random())?,
                 Box::new(repertoire),
             );
-            explore(&mut env, WALK_LENGTH, rng)
+            Ok(explore(&mut env, WALK_LENGTH, 0.0, rng)?.snapped(env.skills()))
         })?;
         self.strategists[kind as usize].walks.extend(walks);
         Ok(())

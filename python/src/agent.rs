@@ -1,0 +1,198 @@
+//! A trained tabletop agent.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use numpy::{AllowTypeChange, PyArray2, PyArrayLike1, PyArrayLike2};
+use pyo3::prelude::*;
+use valuespace::agent::{
+    self, Episode, Event, PlannerKind, Recipe, Repertoire, RunFolder, Settings, ValueKind,
+};
+use valuespace::cli::read_scenario;
+use valuespace::env::{Ending, Tabletop};
+use valuespace::gym::{derive_seed, parallel_map, stream};
+use valuespace::planners::{Memory, Query, Verdict, Walk, explore};
+use valuespace::vfs::{SkillEnv, SkillSet};
+
+use crate::convert::{self, Fallible, check_signals, matrix, one_of, watcher};
+use crate::scenario::Scenario;
+
+/// Jobs for each thread between two looks for Ctrl-C.
+const BATCH: usize = 16;
+const MAX_EPISODES: usize = 1_000_000;
+
+#[pyclass(frozen)]
+pub struct Agent(pub agent::Agent);
+
+/// Success, the skills that ran, the fewest possible, and why the agent stopped.
+type Played = (bool, Vec<String>, usize, String);
+type Walked<'py> = (Bound<'py, PyArray2<f32>>, Vec<usize>);
+
+impl Agent {
+    fn repertoire(&self, scenario: &Scenario, values: &str) -> Result<Repertoire> {
+        let values = one_of("kind of value", values, &ValueKind::ALL, ValueKind::name)?;
+        self.0.repertoire(values, scenario.0.block_names())
+    }
+}
+
+#[pymethods]
+impl Agent {
+    #[new]
+    fn new(folder: Option<PathBuf>) -> Fallible<Self> {
+        Ok(Self(folder.map_or_else(agent::Agent::embedded, |folder| agent::Agent::load(&folder))?))
+    }
+
+    #[staticmethod]
+    fn train(
+        py: Python,
+        out: PathBuf,
+        seed: u64,
+        effort: f32,
+        scenario: Option<PathBuf>,
+        threads: Option<usize>,
+        progress: Option<Py<PyAny>>,
+    ) -> Fallible<()> {
+        let named = |path: PathBuf| {
+            anyhow::Ok((
+                path.file_name().unwrap_or_default().to_string_lossy().into(),
+                read_scenario(&path)?,
+            ))
+        };
+        let recipe = Recipe { seed, effort, scenario: scenario.map(named).transpose()? };
+        let (threads, mut watch) = (convert::threads(threads)?, watcher(progress));
+        py.detach(|| {
+            RunFolder::complete(&out, recipe, threads, &mut |done, all| {
+                watch("training", done as f32 / all as f32)
+            })
+        })?;
+        Ok(())
+    }
+
+    fn skills(&self, scenario: &Scenario) -> Fallible<Vec<String>> {
+        Ok(self.repertoire(scenario, "outcome")?.axes().names())
+    }
+
+    fn values<'py>(
+        &self,
+        py: Python<'py>,
+        observations: PyArrayLike2<'py, f32, AllowTypeChange>,
+        scenario: &Scenario,
+        values: &str,
+        threads: Option<usize>,
+    ) -> Fallible<Bound<'py, PyArray2<f32>>> {
+        let skills = self.repertoire(scenario, values)?;
+        let rows: Vec<Vec<f32>> =
+            observations.as_array().rows().into_iter().map(|row| row.to_vec()).collect();
+        let chunks: Vec<_> = rows.chunks(64).collect();
+        let values = batched(py, chunks.len(), threads, |chunk| {
+            let mut skills = skills.clone();
+            Ok(chunks[chunk]
+                .iter()
+                .map(|row| skills.values(row))
+                .collect::<Result<Vec<_>>>()?
+                .concat())
+        })?;
+        Ok(matrix(py, values.concat(), skills.axes().len())?)
+    }
+
+    fn plan(
+        &self,
+        observation: PyArrayLike1<f32, AllowTypeChange>,
+        scenario: &Scenario,
+        planner: &str,
+        values: &str,
+        seed: u64,
+    ) -> Fallible<Option<Vec<String>>> {
+        let mut skills = self.repertoire(scenario, values)?;
+        let (state, goal) = (
+            skills.values(&observation.as_array().to_vec())?,
+            skills.goal(&scenario.0.fixed_goal()?)?,
+        );
+        let mut planner = self.0.planner(planner_named(planner)?, &skills)?;
+        let query = Query { state: &state, goal: &goal, memory: &Memory::default() };
+        let plan = query.answer(planner.as_mut(), &mut stream(seed, "planner", 0))?;
+        Ok(plan.map(|plan| plan.into_iter().map(|skill| skills.axes().name(skill)).collect()))
+    }
+
+    fn run(
+        &self,
+        py: Python,
+        scenario: &Scenario,
+        choices: (String, String, bool, u64),
+        episodes: usize,
+        threads: Option<usize>,
+    ) -> Fallible<Vec<Played>> {
+        let (planner, values, disturb, seed) = choices;
+        let values = self.repertoire(scenario, &values)?.kind();
+        let settings = Settings { planner: planner_named(&planner)?, values, disturb, seed };
+        Ok(batched(py, episodes, threads, |index| {
+            let (mut episode, mut skills) =
+                (Episode::new(&self.0, &scenario.0, settings, index as u64)?, Vec::new());
+            loop {
+                match episode.advance()? {
+                    Event::Ran(record) => skills.push(episode.axes().name(record.skill())),
+                    Event::Ended(score) => {
+                        let ending = match &score.verdict {
+                            Some(Verdict::Done) => "the values say that the goal holds".into(),
+                            Some(Verdict::NoPlan(reason)) => reason.clone(),
+                            None => "the budget of skill runs is used up".into(),
+                        };
+                        return Ok((score.succeeded(), skills, score.fewest_skills, ending));
+                    }
+                    Event::Stepped | Event::Disturbed(_) => {}
+                }
+            }
+        })?)
+    }
+
+    /// For each episode of random skills: its values, and the skills between them.
+    fn explore<'py>(
+        &self,
+        py: Python<'py>,
+        scenario: &Scenario,
+        values: &str,
+        size: (usize, usize),
+        seed: u64,
+        threads: Option<usize>,
+    ) -> Fallible<Vec<Walked<'py>>> {
+        let (skills, (episodes, runs)) = (self.repertoire(scenario, values)?, size);
+        let walks = batched(py, episodes, threads, |index| {
+            let env = Tabletop::new(
+                scenario.0.clone(),
+                Ending::Never,
+                derive_seed(seed, "walk env", index as u64),
+            )?;
+            explore(
+                &mut SkillEnv::new(env, Box::new(skills.clone())),
+                runs,
+                0.0,
+                &mut stream(seed, "walk", index as u64),
+            )
+        })?;
+        let convert =
+            |walk: Walk| Ok((matrix(py, walk.states.concat(), skills.axes().len())?, walk.skills));
+        walks.into_iter().map(convert).collect()
+    }
+}
+
+pub fn planner_named(name: &str) -> Result<PlannerKind> {
+    one_of("planner", name, &PlannerKind::ALL, PlannerKind::name)
+}
+
+/// Runs jobs in parallel without the GIL, and lets Ctrl-C through between batches.
+fn batched<T: Send>(
+    py: Python,
+    jobs: usize,
+    threads: Option<usize>,
+    work: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    ensure!(jobs <= MAX_EPISODES, "at most {MAX_EPISODES} episodes can be run at once, not {jobs}");
+    let (threads, mut results) = (convert::threads(threads)?, Vec::new());
+    for first in (0..jobs).step_by(BATCH * threads) {
+        check_signals()?;
+        results.extend(
+            py.detach(|| parallel_map(threads, (first..jobs).take(BATCH * threads), &work))?,
+        );
+    }
+    Ok(results)
+}

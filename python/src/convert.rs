@@ -1,0 +1,70 @@
+//! Errors, arrays and names on their way between the two languages.
+
+use std::num::NonZero;
+
+use anyhow::{Context, Result, ensure};
+use numpy::{PyArray1, PyArray2, PyArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+const MAX_THREADS: usize = 1024;
+
+pub struct Failure(anyhow::Error);
+
+pub type Fallible<T> = Result<T, Failure>;
+
+impl<E: Into<anyhow::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+/// A Python exception goes back as it came, with its traceback.
+impl From<Failure> for PyErr {
+    fn from(Failure(error): Failure) -> Self {
+        error.downcast().unwrap_or_else(|error| match error.downcast_ref::<std::io::Error>() {
+            Some(cause) => std::io::Error::new(cause.kind(), format!("{error:#}")).into(),
+            None => PyValueError::new_err(format!("{error:#}")),
+        })
+    }
+}
+
+/// Raises `KeyboardInterrupt` if Ctrl-C was pressed while Rust was working.
+pub fn check_signals() -> Result<()> {
+    Ok(Python::attach(|py| py.check_signals())?)
+}
+
+/// A watcher of progress that lets Ctrl-C through, and tells `callback` if there is one.
+pub fn watcher(callback: Option<Py<PyAny>>) -> impl FnMut(&str, f32) -> Result<()> {
+    move |phase, share| {
+        check_signals()?;
+        Python::attach(|py| {
+            callback.iter().try_for_each(|it| it.call1(py, (phase, share)).map(drop))
+        })?;
+        Ok(())
+    }
+}
+
+pub fn threads(count: Option<usize>) -> Result<usize> {
+    let count =
+        count.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    ensure!((1..=MAX_THREADS).contains(&count), "use 1 to {MAX_THREADS} threads, not {count}");
+    Ok(count)
+}
+
+pub fn one_of<T: Copy>(
+    what: &str,
+    word: &str,
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> Result<T> {
+    let found = all.iter().copied().find(|&it| name(it).eq_ignore_ascii_case(word.trim()));
+    let names = || all.iter().map(|&it| name(it)).collect::<Vec<_>>().join(", ");
+    found.with_context(|| format!("unknown {what} {word:?}: use one of {}", names()))
+}
+
+/// The array owns its numbers, so nothing changes it later.
+pub fn matrix(py: Python, numbers: Vec<f32>, columns: usize) -> PyResult<Bound<PyArray2<f32>>> {
+    let rows = numbers.len() / columns;
+    PyArray1::from_vec(py, numbers).reshape([rows, columns])
+}

@@ -1,0 +1,49 @@
+//! The native half of the Python package. It converts and delegates, and never sees a window.
+
+mod agent;
+mod bridge;
+mod convert;
+mod scenario;
+mod space;
+mod tabletop;
+mod trained;
+mod vector;
+
+use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::agent::Agent;
+    use crate::convert::Fallible;
+    #[pymodule_export]
+    use crate::scenario::Scenario;
+    #[pymodule_export]
+    use crate::space::{Rollout, ValueSpace};
+    #[pymodule_export]
+    use crate::tabletop::{Blueprint, Tabletop};
+    #[pymodule_export]
+    use crate::trained::TrainedSkill;
+    #[pymodule_export]
+    use crate::vector::Vector;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn main(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| valuespace::cli::main(arguments))
+    }
+
+    #[pyfunction]
+    fn output(py: Python, arguments: Vec<OsString>) -> Fallible<String> {
+        Ok(py.detach(|| valuespace::cli::output(arguments))?)
+    }
+}

@@ -1,0 +1,47 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use pyo3::prelude::*;
+use valuespace::cli::read_scenario;
+use valuespace::env::{self, Shift, Task};
+
+use crate::convert::{Fallible, one_of};
+
+#[pyclass(frozen)]
+pub struct Scenario(pub env::Scenario);
+
+#[pymethods]
+impl Scenario {
+    #[new]
+    #[pyo3(signature = (*, task=None, blocks=None, distractors=None, scenario=None, goal=None, shifts=Vec::new()))]
+    fn new(
+        task: Option<&str>,
+        blocks: Option<usize>,
+        distractors: Option<usize>,
+        scenario: Option<PathBuf>,
+        goal: Option<&str>,
+        shifts: Vec<String>,
+    ) -> Fallible<Self> {
+        let shifts = shifts.iter().map(|it| one_of("shift", it, &Shift::ALL, Shift::name));
+        let mut built =
+            base(task, blocks, scenario)?.with_shifts(&shifts.collect::<Result<Vec<_>>>()?)?;
+        if let Some(distractors) = distractors {
+            built = built.with_distractors(distractors)?;
+        }
+        if let Some(goal) = goal {
+            built = built.with_goal(goal).context("goal")?;
+        }
+        Ok(Self(built))
+    }
+}
+
+fn base(task: Option<&str>, blocks: Option<usize>, file: Option<PathBuf>) -> Result<env::Scenario> {
+    let Some(file) = file else {
+        return env::Scenario::of_task(
+            one_of("task", task.unwrap_or("stow"), &Task::ALL, Task::name)?,
+            blocks,
+        );
+    };
+    ensure!(task.is_none() && blocks.is_none(), "a scenario file replaces `task` and `blocks`");
+    read_scenario(&file)
+}

@@ -1,0 +1,232 @@
+//! One tabletop env, at motor or at skill level.
+
+use anyhow::{Context, Result, ensure};
+use numpy::{AllowTypeChange, PyArray1, PyArray3, PyArrayLikeDyn, PyArrayMethods};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use serde::{Deserialize, Serialize};
+use valuespace::agent::{self, SKILLS, SkillTabletop, ValueKind};
+use valuespace::env::{self, Camera, Ending};
+use valuespace::gym::envelope::Format;
+use valuespace::gym::{Action, ActionSpace, Env, Start, Status, stream};
+
+use crate::agent::Agent;
+use crate::convert::{Fallible, one_of};
+use crate::scenario::Scenario;
+
+/// The default time limit of a task, for each skill of its shortest plan.
+const STEPS_PER_SKILL: usize = 60;
+/// A pickle needs neither the scenario's file nor the agent's folder.
+const PICKLE: Format = Format { name: "valuespace env", version: 1 };
+
+/// What makes any number of copies of one env.
+#[pyclass(frozen, module = "valuespace._native")]
+#[derive(Serialize, Deserialize)]
+pub struct Blueprint {
+    scenario: env::Scenario,
+    level: Level,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Level {
+    Motor(Ending),
+    Skills(agent::Agent, ValueKind, Option<usize>),
+}
+
+pub enum Instance {
+    Motor(env::Tabletop),
+    Skills(SkillTabletop),
+}
+
+#[pymethods]
+impl Blueprint {
+    #[new]
+    fn unpickle(bytes: &[u8]) -> Fallible<Self> {
+        Ok(PICKLE.open(bytes)?)
+    }
+
+    fn __getnewargs__(&self) -> Fallible<(Vec<u8>,)> {
+        Ok((PICKLE.seal(self)?,))
+    }
+
+    #[staticmethod]
+    fn motor(scenario: &Scenario, skill: Option<&str>, max_steps: Option<usize>) -> Fallible<Self> {
+        Ok(Self::of_motor(scenario.0.clone(), skill, max_steps)?)
+    }
+
+    #[staticmethod]
+    fn skills(
+        scenario: &Scenario,
+        agent: &Agent,
+        values: &str,
+        max_runs: Option<usize>,
+    ) -> Fallible<Self> {
+        let values = one_of("kind of value", values, &ValueKind::ALL, ValueKind::name)?;
+        Ok(Self {
+            scenario: scenario.0.clone(),
+            level: Level::Skills(agent.0.clone(), values, max_runs),
+        })
+    }
+}
+
+impl Blueprint {
+    fn of_motor(
+        scenario: env::Scenario,
+        skill: Option<&str>,
+        max_steps: Option<usize>,
+    ) -> Result<Self> {
+        let Some(skill) = skill else {
+            let fewest = scenario.draw(&mut stream(0, "time limit", 0))?.fewest_skills;
+            let time_limit = max_steps.unwrap_or(STEPS_PER_SKILL * (fewest + 1));
+            return Ok(Self { scenario, level: Level::Motor(Ending::AtGoal { time_limit }) });
+        };
+        let skill = one_of("skill", skill, &SKILLS.each_ref(), |skill| skill.name)?;
+        ensure!(
+            skill.outcome.arity() <= scenario.blocks.len(),
+            "`{}` needs two blocks",
+            skill.name
+        );
+        let ending = Ending::AsSkill { time_limit: max_steps.unwrap_or(skill.max_steps) };
+        Ok(Self {
+            scenario: scenario.for_one_skill(skill.outcome.of(&[0, 1])),
+            level: Level::Motor(ending),
+        })
+    }
+
+    pub fn build(&self, seed: u64) -> Result<Instance> {
+        let scenario = self.scenario.clone();
+        Ok(match &self.level {
+            Level::Motor(ending) => Instance::Motor(env::Tabletop::new(scenario, *ending, seed)?),
+            Level::Skills(agent, values, max_runs) => {
+                Instance::Skills(SkillTabletop::new(agent, *values, scenario, *max_runs, seed)?)
+            }
+        })
+    }
+}
+
+impl Instance {
+    pub fn boxed(self) -> Box<dyn Env> {
+        match self {
+            Self::Motor(env) => Box::new(env),
+            Self::Skills(env) => Box::new(env),
+        }
+    }
+
+    pub fn env(&mut self) -> &mut dyn Env {
+        match self {
+            Self::Motor(env) => env,
+            Self::Skills(env) => env,
+        }
+    }
+
+    fn tabletop(&self) -> &env::Tabletop {
+        match self {
+            Self::Motor(env) => env,
+            Self::Skills(env) => env.tabletop(),
+        }
+    }
+
+    pub fn render<'py>(
+        &self,
+        py: Python<'py>,
+        width: usize,
+        height: usize,
+    ) -> Fallible<Bound<'py, PyArray3<u8>>> {
+        let picture = Camera { glass_roof: true, ..Camera::default() }.render(
+            self.tabletop().scene(),
+            width,
+            height,
+        )?;
+        Ok(PyArray1::from_vec(py, picture.colour.into_flattened()).reshape([height, width, 3])?)
+    }
+}
+
+type Observation<'py> = Bound<'py, PyArray1<f32>>;
+
+#[pyclass]
+pub struct Tabletop {
+    instance: std::sync::Mutex<Instance>,
+    has_begun: bool,
+}
+
+impl Tabletop {
+    /// Python's own borrow check already keeps other threads out.
+    fn instance(&mut self) -> &mut Instance {
+        self.instance.get_mut().expect("the mutex is never locked")
+    }
+}
+
+#[pymethods]
+impl Tabletop {
+    #[new]
+    fn new(blueprint: &Blueprint, seed: u64) -> Fallible<Self> {
+        Ok(Self { instance: blueprint.build(seed)?.into(), has_begun: false })
+    }
+
+    fn bounds(&mut self) -> Vec<[f32; 2]> {
+        self.instance().env().observation_space().0
+    }
+
+    fn action_count(&mut self) -> usize {
+        let (ActionSpace::Continuous(count) | ActionSpace::Discrete(count)) =
+            self.instance().env().action_space();
+        count
+    }
+
+    fn goal(&mut self) -> Vec<String> {
+        let tabletop = self.instance().tabletop();
+        let names = tabletop.scenario().block_names();
+        tabletop.problem().goal.iter().map(|fact| fact.named(&names).to_string()).collect()
+    }
+
+    fn reset<'py>(&mut self, py: Python<'py>, seed: Option<u64>) -> Fallible<Observation<'py>> {
+        let observation = self.instance().env().reset(Start { seed, ..Start::UNSEEDED })?;
+        self.has_begun = true;
+        Ok(PyArray1::from_slice(py, &observation))
+    }
+
+    fn step<'py>(
+        &mut self,
+        action: &Bound<'py, PyAny>,
+    ) -> Fallible<(Observation<'py>, f32, bool, bool, Bound<'py, PyDict>)> {
+        if !self.has_begun {
+            Status::Terminated.ensure_running()?;
+        }
+        let (py, env) = (action.py(), self.instance().env());
+        let step = match env.action_space() {
+            ActionSpace::Continuous(_) => {
+                let entries = action.extract::<PyArrayLikeDyn<f32, AllowTypeChange>>()?;
+                env.step(&Action::Continuous(entries.as_array().iter().copied().collect()))?
+            }
+            ActionSpace::Discrete(_) => {
+                let action = Action::Discrete(action.extract()?);
+                py.detach(|| env.step(&action))?
+            }
+        };
+        let info = PyDict::new(py);
+        info.set_item(intern!(py, "is_success"), step.reward > 0.0)?;
+        let [terminated, truncated] =
+            [Status::Terminated, Status::Truncated].map(|it| step.status == it);
+        Ok((PyArray1::from_slice(py, &step.observation), step.reward, terminated, truncated, info))
+    }
+
+    fn render<'py>(
+        &mut self,
+        py: Python<'py>,
+        width: usize,
+        height: usize,
+    ) -> Fallible<Bound<'py, PyArray3<u8>>> {
+        self.instance().render(py, width, height)
+    }
+
+    fn snapshot(&mut self) -> Fallible<(bool, Vec<u8>)> {
+        Ok((self.has_begun, self.instance().env().snapshot()?.context("no snapshot")?))
+    }
+
+    fn restore(&mut self, snapshot: (bool, Vec<u8>)) -> Fallible<()> {
+        self.instance().env().restore(&snapshot.1)?;
+        self.has_begun = snapshot.0;
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use valuespace::compose;
+use valuespace::gym::{ActionSpace, Env, Rng, stream};
+use valuespace::skills::PpoConfig;
+
+use crate::bridge::{PythonEnv, to_python};
+use crate::convert::{Fallible, watcher};
+
+/// A policy and its critic, with the random stream for its choices.
+#[pyclass]
+pub struct TrainedSkill(compose::TrainedSkill, Rng);
+
+impl TrainedSkill {
+    fn new(skill: compose::TrainedSkill) -> Self {
+        Self(skill, stream(0, "actions", 0))
+    }
+
+    fn inputs(&self, observation: PyReadonlyArray1<f32>) -> Result<Vec<f32>> {
+        let (observation, expected) = (observation.as_array().to_vec(), self.0.critic.inputs());
+        ensure!(
+            observation.len() == expected,
+            "expected an observation of {expected} numbers, got {}",
+            observation.len()
+        );
+        Ok(observation)
+    }
+}
+
+#[pymethods]
+impl TrainedSkill {
+    #[staticmethod]
+    fn train(
+        py: Python,
+        adapters: Vec<Bound<PyAny>>,
+        steps: usize,
+        hidden: Vec<usize>,
+        gamma: f32,
+        seed: u64,
+        progress: Option<Py<PyAny>>,
+    ) -> Fallible<Self> {
+        let env = |adapter| Ok(Box::new(PythonEnv::new(adapter)?) as Box<dyn Env>);
+        let envs = adapters.iter().map(env).collect::<PyResult<_>>()?;
+        let (config, mut watch) = (
+            PpoConfig { total_steps: steps, hidden, gamma, ..PpoConfig::default() },
+            watcher(progress),
+        );
+        // Python envs take turns with the GIL, so more threads would not help.
+        Ok(Self::new(
+            py.detach(|| compose::TrainedSkill::train(envs, config, seed, 1, &mut watch))?,
+        ))
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> Fallible<Self> {
+        Ok(Self::new(compose::TrainedSkill::load(&path)?))
+    }
+
+    fn save(&self, path: PathBuf) -> Fallible<()> {
+        Ok(self.0.save(&path)?)
+    }
+
+    /// Its number of inputs, whether its actions are discrete, and their number.
+    fn describe(&self) -> (usize, bool, usize) {
+        let actor = &self.0.actor;
+        (actor.net.inputs(), matches!(actor.space, ActionSpace::Discrete(_)), actor.net.outputs())
+    }
+
+    fn seed(&mut self, seed: u64) {
+        self.1 = stream(seed, "actions", 0);
+    }
+
+    fn act(
+        &mut self,
+        py: Python,
+        observation: PyReadonlyArray1<f32>,
+        deterministic: bool,
+    ) -> Fallible<Py<PyAny>> {
+        let (inputs, actor) = (self.inputs(observation)?, &self.0.actor);
+        Ok(to_python(
+            py,
+            &if deterministic {
+                actor.act(&inputs)?
+            } else {
+                actor.sample(&inputs, &mut self.1)?
+            },
+        ))
+    }
+
+    fn critic(&self, observation: PyReadonlyArray1<f32>) -> Fallible<f32> {
+        Ok(self.0.critic.predict(&self.inputs(observation)?)?[0])
+    }
+}

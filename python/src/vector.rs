@@ -1,0 +1,154 @@
+//! Many tabletop envs, stepped on threads of their own with the GIL released.
+
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, ensure};
+use numpy::{AllowTypeChange, PyArray1, PyArray2, PyArray3, PyArrayLikeDyn};
+use pyo3::prelude::*;
+use valuespace::gym::{Action, ActionSpace, AutoReset, Env, Start, Status, VectorEnv, derive_seed};
+
+use crate::convert::{self, Fallible, matrix};
+use crate::tabletop::Blueprint;
+
+const MAX_ENVS: usize = 65_536;
+
+type Flags<'py> = Bound<'py, PyArray1<bool>>;
+type Steps<'py> =
+    (Bound<'py, PyArray2<f32>>, Bound<'py, PyArray1<f64>>, Flags<'py>, Flags<'py>, Flags<'py>);
+
+#[pyclass]
+pub struct Vector {
+    envs: Mutex<VectorEnv>,
+    blueprint: Py<Blueprint>,
+    /// A fork has no worker threads, and would wait for them for ever.
+    process: u32,
+}
+
+impl Vector {
+    fn envs(&mut self) -> Result<&mut VectorEnv> {
+        ensure!(
+            self.process == std::process::id(),
+            "a vector env cannot be used after a fork: make a new one, or pickle it"
+        );
+        Ok(self.envs.get_mut().expect("the mutex is never locked"))
+    }
+}
+
+#[pymethods]
+impl Vector {
+    #[new]
+    fn new(
+        blueprint: Py<Blueprint>,
+        count: usize,
+        threads: Option<usize>,
+        seed: u64,
+    ) -> Fallible<Self> {
+        Ok(Self {
+            envs: build(blueprint.get(), count, threads, seed)?.into(),
+            blueprint,
+            process: std::process::id(),
+        })
+    }
+
+    /// Returns the observations of the envs in `mask`.
+    fn reset<'py>(
+        &mut self,
+        py: Python<'py>,
+        seeds: Vec<Option<u64>>,
+        mask: Vec<bool>,
+    ) -> Fallible<Bound<'py, PyArray2<f32>>> {
+        let starts: Vec<_> = seeds
+            .into_iter()
+            .zip(mask)
+            .map(|(seed, is_reset)| is_reset.then_some(Start { seed, ..Start::UNSEEDED }))
+            .collect();
+        let envs = self.envs()?;
+        let observations = py.detach(|| envs.reset(&starts))?;
+        Ok(matrix(py, observations.concat(), envs.observation_space().size())?)
+    }
+
+    /// The last flags are the successes.
+    fn step<'py>(&mut self, actions: &Bound<'py, PyAny>) -> Fallible<Steps<'py>> {
+        let (py, envs) = (actions.py(), self.envs()?);
+        let actions = checked(&actions.extract()?, envs.size(), envs.action_space())?;
+        let steps = py.detach(|| envs.step(actions))?;
+        let observations: Vec<&[f32]> = steps.iter().map(|step| &step.observation[..]).collect();
+        let ended =
+            |status| PyArray1::from_iter(py, steps.iter().map(|step| step.status == status));
+        Ok((
+            matrix(py, observations.concat(), observations[0].len())?,
+            PyArray1::from_iter(py, steps.iter().map(|step| step.reward.into())),
+            ended(Status::Terminated),
+            ended(Status::Truncated),
+            PyArray1::from_iter(py, steps.iter().map(|step| step.reward > 0.0)),
+        ))
+    }
+
+    fn render<'py>(
+        &mut self,
+        py: Python<'py>,
+        width: usize,
+        height: usize,
+    ) -> Fallible<Vec<Bound<'py, PyArray3<u8>>>> {
+        let mut copy = self.blueprint.get().build(0)?;
+        let render = |snapshot: Vec<u8>| {
+            copy.env().restore(AutoReset::inner_snapshot(&snapshot))?;
+            copy.render(py, width, height)
+        };
+        self.snapshot()?.into_iter().map(render).collect()
+    }
+
+    fn snapshot(&mut self) -> Fallible<Vec<Vec<u8>>> {
+        Ok(self.envs()?.snapshots()?.context("no snapshot")?)
+    }
+
+    fn restore(&mut self, snapshots: Vec<Vec<u8>>) -> Fallible<()> {
+        Ok(self.envs()?.restore(snapshots)?)
+    }
+}
+
+fn build(
+    blueprint: &Blueprint,
+    count: usize,
+    threads: Option<usize>,
+    seed: u64,
+) -> Result<VectorEnv> {
+    ensure!((1..=MAX_ENVS).contains(&count), "use 1 to {MAX_ENVS} envs, not {count}");
+    let env = |index| {
+        let env = blueprint.build(derive_seed(seed, "env", index))?.boxed();
+        Ok(Box::new(AutoReset::new(env)) as Box<dyn Env>)
+    };
+    VectorEnv::new((0..count as u64).map(env).collect::<Result<_>>()?, convert::threads(threads)?)
+}
+
+/// One bad action refuses them all, before any env has moved.
+fn checked(
+    actions: &PyArrayLikeDyn<f32, AllowTypeChange>,
+    envs: usize,
+    space: ActionSpace,
+) -> Result<Vec<Action>> {
+    let actions = actions.as_array();
+    let (shape, entries) = (actions.shape(), actions.as_standard_layout());
+    let entries = entries.as_slice().context("the actions are not contiguous")?;
+    match space {
+        ActionSpace::Continuous(size) => {
+            ensure!(
+                shape == [envs, size],
+                "expected actions of shape [{envs}, {size}], got {shape:?}"
+            );
+            ensure!(entries.iter().all(|entry| entry.is_finite()), "the actions are not finite");
+            Ok(entries.chunks(size).map(|action| Action::Continuous(action.into())).collect())
+        }
+        ActionSpace::Discrete(count) => {
+            ensure!(shape == [envs], "expected actions of shape [{envs}], got {shape:?}");
+            let is_skill =
+                |entry: &f32| entry.fract() == 0.0 && (0.0..count as f32).contains(entry);
+            ensure!(
+                entries.iter().all(is_skill),
+                "each action must be a whole number from 0 to {}",
+                count - 1
+            );
+            Ok(entries.iter().map(|&skill| Action::Discrete(skill as usize)).collect())
+        }
+    }
+}

@@ -1,0 +1,22 @@
+"""Compose learned robot skills by planning in the space of their values."""
+
+import gymnasium
+
+from . import _native
+from ._native import Rollout
+from .agent import Agent, Episode, train
+from .policy import Policy, train_policy
+from .space import Skill, ValueSpace
+
+__all__ = ["Agent", "Episode", "Policy", "Rollout", "Skill", "ValueSpace", "train", "train_policy"]
+__version__ = _native.VERSION
+
+for _name in ("Tabletop", "TabletopSkills"):
+    gymnasium.register(
+        f"valuespace/{_name}-v0",
+        entry_point=f"valuespace.envs:{_name}Env",
+        vector_entry_point=f"valuespace.envs:{_name}VectorEnv",
+        # The envs check their own input, and each wrapper would slow a step noticeably.
+        order_enforce=False,
+        disable_env_checker=True,
+    )

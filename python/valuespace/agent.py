@@ -1,0 +1,127 @@
+"""The tabletop's trained agent."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._types import Floats, Path, Progress, Scene
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass(frozen=True)
+class Episode:
+    success: bool
+    skills: list[str]
+    """The skills that ran, in order."""
+    fewest_skills: int
+    ending: str
+    """Why the agent stopped, in words."""
+
+
+class Agent:
+    """The agent in a folder that `train` made, or else the embedded one.
+
+    Its methods take the scene keywords of the envs: `task`, `blocks`, `distractors`, `scenario`,
+    `goal` and `shifts`. Give those of the env that an observation came from.
+    """
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = None if folder is None else os.path.abspath(folder)
+        self._native = _native.Agent(self.folder)
+
+    def __reduce__(self) -> tuple[type[Agent], tuple[str | None]]:
+        return Agent, (self.folder,)
+
+    def skills(self, **scene: Unpack[Scene]) -> list[str]:
+        """The names of the axes of `Z`, which are also the skill-level env's actions."""
+        return self._native.skills(_native.Scenario(**scene))
+
+    def values(
+        self,
+        observations: ArrayLike,
+        *,
+        values: str = "outcome",
+        threads: int | None = None,
+        **scene: Unpack[Scene],
+    ) -> Floats:
+        """Maps motor-level observations `[..., entries]` to `Z` `[..., skills]`."""
+        batch = np.atleast_1d(np.asarray(observations, np.float32))
+        rows = batch.reshape(-1, batch.shape[-1])
+        z = self._native.values(rows, _native.Scenario(**scene), values, threads)
+        return z.reshape(*batch.shape[:-1], z.shape[-1])
+
+    def plan(
+        self,
+        observation: ArrayLike,
+        *,
+        planner: str = "mpc",
+        values: str = "outcome",
+        seed: int = 0,
+        **scene: Unpack[Scene],
+    ) -> list[str] | None:
+        """The skills that lead to `goal`: none if it holds, and `None` if it sees no way."""
+        return self._native.plan(observation, _native.Scenario(**scene), planner, values, seed)
+
+    def run(
+        self,
+        *,
+        episodes: int = 1,
+        planner: str = "mpc",
+        values: str = "outcome",
+        disturb: bool = False,
+        seed: int = 0,
+        threads: int | None = None,
+        **scene: Unpack[Scene],
+    ) -> list[Episode]:
+        """Plays the same episodes as `valuespace run`."""
+        choices = (planner, values, disturb, seed)
+        played = self._native.run(_native.Scenario(**scene), choices, episodes, threads)
+        return [Episode(*episode) for episode in played]
+
+    def export_transitions(
+        self,
+        path: Path,
+        *,
+        episodes: int = 100,
+        runs: int = 14,
+        values: str = "outcome",
+        seed: int = 0,
+        threads: int | None = None,
+        **scene: Unpack[Scene],
+    ) -> None:
+        """Writes an npz file of up to `runs` random skills that read "can", in each episode."""
+        if episodes < 1 or not 1 <= runs <= 10_000:
+            raise ValueError(f"use at least 1 episode of 1 to 10000 runs, not {episodes} of {runs}")
+        scenario = _native.Scenario(**scene)
+        walks = self._native.explore(scenario, values, (episodes, runs), seed, threads)
+        np.savez_compressed(
+            path,
+            format_version=1,
+            names=self._native.skills(scenario),
+            episode=np.repeat(np.arange(episodes), [len(skills) for _, skills in walks]),
+            before=np.concatenate([z[:-1] for z, _ in walks]),
+            skill=np.array([skill for _, skills in walks for skill in skills], np.int64),
+            after=np.concatenate([z[1:] for z, _ in walks]),
+        )
+
+
+def train(
+    out: Path,
+    *,
+    seed: int = 0,
+    effort: float = 1.0,
+    scenario: Path | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Agent:
+    """Trains an agent as `valuespace train` does. Calling it again continues a stopped run."""
+    _native.Agent.train(out, seed, effort, scenario, threads, progress)
+    return Agent(out)

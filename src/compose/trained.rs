@@ -1,0 +1,62 @@
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use valuespace_gym::envelope::Format;
+use valuespace_gym::{ActionSpace, Env, VectorEnv, stream};
+use valuespace_nn::{Mlp, Networks};
+use valuespace_skills::{Actor, Ppo, PpoConfig};
+
+use super::{Watch, storage};
+
+const FORMAT: Format = Format { name: "valuespace skill", version: 1 };
+/// The most pauses in which progress is reported.
+const STAGES: usize = 20;
+
+/// A policy and its critic, trained by PPO on a user's env.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TrainedSkill {
+    pub actor: Actor,
+    pub critic: Mlp,
+}
+
+impl TrainedSkill {
+    /// `envs` are copies of one env, which ends an episode with a reward of 1 when the skill is done.
+    pub fn train(
+        envs: Vec<Box<dyn Env>>,
+        config: PpoConfig,
+        seed: u64,
+        threads: usize,
+        watch: Watch,
+    ) -> Result<Self> {
+        let PpoConfig { total_steps, gamma, ref hidden, .. } = config;
+        ensure!(
+            total_steps > 0
+                && (0.0..=1.0).contains(&gamma)
+                && hidden.iter().all(|size| (1..=8192).contains(size)),
+            "training needs at least one step, a gamma from 0 to 1, and layers of 1 to 8192 units"
+        );
+        let (mut envs, rng) = (VectorEnv::new(envs, threads)?, &mut stream(seed, "skill", 0));
+        let mut ppo = Ppo::new(config, envs.observation_space().size(), envs.action_space(), rng);
+        // Each stage begins new episodes, so long ones need long stages.
+        let stages = (total_steps / (2000 * envs.size())).clamp(1, STAGES);
+        for stage in 0..stages {
+            watch("training", stage as f32 / stages as f32)?;
+            ppo.train(&mut envs, total_steps * (stage + 1) / stages, rng)?;
+        }
+        Ok(Self { actor: ppo.actor(), critic: ppo.critic().clone() })
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let networks = [("actor", &self.actor.net), ("critic", &self.critic)]
+            .map(|(name, net)| (name.into(), net.clone()));
+        storage::write(path, FORMAT, self.actor.space, &Networks::from(networks))
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let (space, mut networks): (ActionSpace, _) = storage::read(path, FORMAT)?;
+        let mut take = |name| {
+            networks.remove(name).with_context(|| format!("{} lacks its {name}", path.display()))
+        };
+        Ok(Self { actor: Actor { net: take("actor")?, space }, critic: take("critic")? })
+    }
+}
