@@ -142,17 +142,21 @@ class Lesson:
 
 
 class Practice(gym.Wrapper):
-    """Ends with a reward of 1 when a lesson's outcome holds."""
+    """Ends with a reward of 1 when a lesson's outcome holds, and with 0 if a door is shut."""
 
     def __init__(self, env, lesson):
         super().__init__(env)
         self.lesson = lesson
 
     def step(self, action):
+        ahead = self.unwrapped.grid.get(*self.unwrapped.front_pos)
+        was_open = getattr(ahead, "is_open", False)
         observation, _, terminated, _, info = self.env.step(action)
-        done = bool(self.lesson.success(observation, self))
+        # Otherwise the quickest way to face a closed door is to shut the one behind.
+        has_shut_door = was_open and not ahead.is_open
+        done = not has_shut_door and bool(self.lesson.success(observation, self))
         is_late = self.unwrapped.step_count >= self.lesson.max_steps
-        return observation, float(done), done or terminated, is_late, info
+        return observation, float(done), done or terminated or has_shut_door, is_late, info
 
 
 MULTI_ROOM_LESSONS = [

@@ -26,4 +26,5 @@ pub use files::{read_limited, write_atomically};
 pub use manifest::Provenance;
 pub use repertoire::{Repertoire, ValueKind};
 pub use skill_tabletop::SkillTabletop;
+pub use starts::{TRAINING_BLOCKS, training_scene};
 pub use training::{Recipe, RunFolder, Training};

@@ -15,7 +15,7 @@ use valuespace_env::{
 use valuespace_gym::Rng;
 
 /// The default agent never trains among more blocks than this, nor among distractors.
-const TRAINING_BLOCKS: usize = 4;
+pub const TRAINING_BLOCKS: usize = 4;
 const POOL_SIZE: usize = 12_000;
 /// The share of training starts that come from the pool.
 const HAND_OFF_SHARE: f64 = 0.65;
@@ -70,6 +70,11 @@ impl SceneSource {
         vary_hand_and_drawer(&mut scene, rng);
         Ok(scene)
     }
+}
+
+/// A scene like those that the default agent's skills and values train from.
+pub fn training_scene(rng: &mut Rng) -> Result<Scene> {
+    SceneSource::new(None).draw(rng)
 }
 
 fn varied_facts(blocks: usize, rng: &mut Rng) -> Vec<Fact> {

@@ -64,6 +64,7 @@ impl Config {
 
 /// One of `count` parts of the work, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Shard {
     index: usize,
     count: usize,
@@ -102,6 +103,20 @@ impl FromStr for Shard {
             text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
         let (index, count) = numbers.context("expected I/N, such as 1/3")?;
         Self::new(index, count)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
     }
 }
 

@@ -17,6 +17,8 @@ use crate::representations::{Maker, Role};
 use crate::trial::Trial;
 
 const FORMAT_VERSION: u32 = 1;
+/// Raised whenever a method, a planner or a budget changes, so that unlike parts never mix.
+const PROTOCOL_VERSION: u32 = 1;
 const PLAN: &str = "bench.json";
 const LOCK: &str = "bench.lock";
 /// Ten times a part at the most episodes that are allowed.
@@ -39,6 +41,7 @@ impl Entrant {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub env_version: u32,
+    pub protocol_version: u32,
     pub config: Config,
     pub entrants: Vec<Entrant>,
     pub conditions: Vec<Condition>,
@@ -51,8 +54,13 @@ impl Plan {
             Entrant { name: it.name().into(), label: it.label().into(), role: it.role() }
         };
         let entrants = representations.iter().map(entrant).collect();
-        let plan =
-            Self { env_version: ENV_VERSION, config, entrants, conditions: Condition::all() };
+        let plan = Self {
+            env_version: ENV_VERSION,
+            protocol_version: PROTOCOL_VERSION,
+            config,
+            entrants,
+            conditions: Condition::all(),
+        };
         plan.check()?;
         Ok(plan)
     }

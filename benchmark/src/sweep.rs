@@ -90,7 +90,10 @@ impl Sweep<'_> {
         }
         let _lock = store.lock()?;
         let results = Results::merge(std::slice::from_ref(&store))?;
-        results.write_csv(folder)?;
+        // `report` may have merged other shards into this folder.
+        if cells > 0 || results.missing.is_empty() {
+            results.write_csv(folder)?;
+        }
         results.missing.is_empty().then(|| results.write_report(folder)).transpose()
     }
 
@@ -138,7 +141,10 @@ impl Sweep<'_> {
             Some(part) if (part.agent, &part.diagnostics) == (fresh.agent, &fresh.diagnostics) => {
                 part
             }
-            Some(part) => Part { maps: part.maps, ..fresh },
+            Some(part) => {
+                self.note(format!("seed {}: {name} trained to other weights than before, so its cells are run again", class.seed));
+                Part { maps: part.maps, ..fresh }
+            }
             None => fresh,
         };
         let (trained, mut saved) = (started.elapsed().as_secs(), Instant::now());

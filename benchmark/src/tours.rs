@@ -2,17 +2,15 @@
 
 use anyhow::Result;
 use rand::RngExt;
-use rand::seq::{IndexedRandom, SliceRandom};
-use valuespace_agent::{Agent, Repertoire, ValueKind};
+use rand::seq::IndexedRandom;
+use valuespace_agent::{Agent, Repertoire, TRAINING_BLOCKS, ValueKind};
 use valuespace_env::observation::{Sight, observe};
 use valuespace_env::{
-    Judge, PALETTE, Predicate, Scenario, Scene, Situation, TABLE_COLOUR, Task, World,
+    Judge, PALETTE, Place, Predicate, Scenario, Scene, Situation, TABLE_COLOUR, Task, World,
 };
 use valuespace_gym::{Rng, parallel_map, stream};
 use valuespace_vfs::{Axes, SkillRun, SkillSet};
 
-/// No method trains among more blocks than this, nor among distractors.
-pub(crate) const TRAINING_BLOCKS: usize = 4;
 const RUNS: usize = 14;
 /// The share of runs whose skill is drawn from all, possible or not.
 const WILD_SHARE: f64 = 0.3;
@@ -71,12 +69,15 @@ pub(crate) fn scene_of(observation: &[f32], block_count: usize) -> Result<Scene>
     Ok(Scene { hand, drawer, objects, block_count, table_colour: TABLE_COLOUR })
 }
 
-/// Any of the first four blocks, each on the counter or in the drawer.
+/// The crowds and poses that the values were trained in, so that every method has seen them. There
+/// are no towers, since the benchmark has no skill that makes one.
 pub(crate) fn training_scene(rng: &mut Rng) -> Result<Scene> {
-    let mut scenario = Scenario::of_task(Task::Stow, Some(TRAINING_BLOCKS))?;
-    scenario.blocks.shuffle(rng);
-    scenario.blocks.truncate(rng.random_range(1..=TRAINING_BLOCKS + 1));
-    scattered(scenario, rng)
+    loop {
+        let scene = valuespace_agent::training_scene(rng)?;
+        if !Situation::of(&scene).places().iter().any(|place| matches!(place, Place::On(_))) {
+            return Ok(scene);
+        }
+    }
 }
 
 /// A scene of `scenario` with some blocks stowed and the drawer open or shut.

@@ -37,8 +37,8 @@ impl Choices {
         Ok(Setup { seed, goal, ..self.setup.clone() })
     }
 
-    /// Returns whether a choice was made. `playing` is the setup of the episode on show.
-    pub fn show(&mut self, ui: &mut Ui, playing: &Setup, distractors: usize) -> bool {
+    /// Returns whether a choice was made, or a field was left.
+    pub fn show(&mut self, ui: &mut Ui, distractors: usize) -> bool {
         let (before, setup) = (self.setup.clone(), &mut self.setup);
         let name = if setup.scenario.is_some() { "from file" } else { setup.task.name() };
         if let Some(task) = choose(ui, "Task", name, Task::ALL.map(|it| (it, it.name()))) {
@@ -67,8 +67,7 @@ impl Choices {
         let hint = "the task's own, or: on(red, blue), drawer_open";
         let goal = ui
             .add(TextEdit::singleline(&mut self.goal).hint_text(hint).desired_width(f32::INFINITY));
-        let was_typed = seed.lost_focus() || goal.lost_focus();
-        self.setup != before || (was_typed && !self.setup().is_ok_and(|setup| setup == *playing))
+        self.setup != before || seed.lost_focus() || goal.lost_focus()
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Player {
     stop: Option<usize>,
     /// Whether the playhead was moved back, and has not yet caught up.
     is_rewound: bool,
+    /// The moment that the next request goes back to.
+    branch: Option<usize>,
     /// An index into [`SPEEDS`].
     pub(crate) speed: usize,
     /// What the person has done since the last request.
@@ -47,6 +49,7 @@ impl Player {
             playhead: 0.0,
             stop: None,
             is_rewound: false,
+            branch: None,
             speed: SPEEDS.partition_point(|&speed| speed < 1.0),
             pokes: Vec::new(),
             touch: None,
@@ -134,8 +137,8 @@ impl Player {
     /// Lets `seconds` pass. It never waits for the simulation.
     pub(crate) fn update(&mut self, seconds: f32) -> Result<()> {
         for reply in self.simulation.replies.try_iter() {
-            self.moments.push(reply.inspect_err(|_| self.stop = Some(0))?);
             self.pending -= 1;
+            self.moments.extend(reply.inspect_err(|_| self.stop = Some(0))?);
         }
         let last = self.last();
         self.clicked_at.take_if(|&mut start| start < last && self.moments[last].plan.is_none());
@@ -147,12 +150,16 @@ impl Player {
         self.playhead = (self.playhead + pace).min(limit as f32).max(self.playhead);
         self.is_rewound &= self.position() < self.last();
         self.is_left_alone &= !self.is_meddled_with();
-        if self.is_rewound && self.is_meddled_with() {
-            if self.pending > 0 {
-                return Ok(());
+        if self.is_meddled_with() {
+            if self.is_rewound {
+                if self.pending > 0 {
+                    return Ok(());
+                }
+                self.moments.truncate(self.position() + 1);
+                (self.branch, self.is_rewound) = (Some(self.last()), false);
             }
-            self.moments.truncate(self.position() + 1);
-            self.is_rewound = false;
+            // A pause can leave the playhead short of what has been simulated.
+            self.stop = self.stop.map(|stop| stop.max(self.last() + self.pending));
         }
         self.request_up_to(self.playhead + 2.0 * pace)
     }
@@ -164,7 +171,8 @@ impl Player {
             ensure!(from < MAX_MOMENTS, "this episode has run for half an hour: restart it");
             let mut pokes = std::mem::take(&mut self.pokes);
             pokes.extend(self.touch.map(Poke::Touch));
-            self.simulation.requests.send(Request { from, input: Input { pilot, pokes } })?;
+            let branch = self.branch.take();
+            self.simulation.requests.send(Request { branch, input: Input { pilot, pokes } })?;
             self.stop = self.stop.map(|stop| stop.max(from + 1));
             self.pending += 1;
         }

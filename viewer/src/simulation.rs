@@ -9,9 +9,10 @@ use valuespace::cli::Setup;
 use valuespace::dashboard::Legend;
 use valuespace::recording::{Input, Moment, Recorder};
 
-/// Asks for the moment that follows moment `from`. Whatever followed it before is forgotten.
+/// Asks for the next moment. There is none if the episode has ended and nothing is done to it.
 pub(crate) struct Request {
-    pub from: usize,
+    /// A moment to go back to first. Whatever followed it is forgotten.
+    pub branch: Option<usize>,
     pub input: Input,
 }
 
@@ -20,7 +21,7 @@ pub(crate) struct Simulation {
     pub legend: Legend,
     pub start: Moment,
     pub requests: Sender<Request>,
-    pub replies: Receiver<Result<Moment>>,
+    pub replies: Receiver<Result<Option<Moment>>>,
 }
 
 /// Starts episode `index`. The answer comes once its scene is drawn and its goal is checked.
@@ -47,16 +48,19 @@ fn serve(
     let legend = Legend::of(recorder.episode());
     let simulation = Simulation { legend, start: recorder.now().clone(), requests, replies };
     answer.send(Ok(simulation)).ok().context("another episode was chosen")?;
-    let mut step = |Request { from, input }| {
+    let mut step = |Request { branch, input }| {
         // Episodes repeat exactly, so the way back in time is to play the same inputs again.
-        if from < inputs.len() {
-            inputs.truncate(from);
+        if let Some(moment) = branch {
+            inputs.truncate(moment);
             recorder = start()?;
             inputs.iter().try_for_each(|input| recorder.step(input).map(drop))?;
         }
+        if recorder.now().ending.is_some() && input == Input::default() {
+            return Ok(None);
+        }
         let moment = recorder.step(&input)?.clone();
         inputs.push(input);
-        Ok(moment)
+        Ok(Some(moment))
     };
     for request in inbox {
         outbox.send(step(request)).ok();

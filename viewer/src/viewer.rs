@@ -117,12 +117,10 @@ impl Viewer {
             let flow = egui::Layout::left_to_right(Align::Center);
             ui.new_child(UiBuilder::new().max_rect(rect(area)).layout(flow))
         };
-        if self.choices.show(
-            &mut row(layout.choices.inset_by(MARGIN, 0.0)),
-            &self.playing.0,
-            distractors,
-        ) {
-            restart = Some(Restart::First);
+        if self.choices.show(&mut row(layout.choices.inset_by(MARGIN, 0.0)), distractors) {
+            self.error = None;
+            let is_same = self.choices.setup().is_ok_and(|setup| setup == self.playing.0);
+            restart = restart.or((!is_same).then_some(Restart::First));
         }
         restart = transport(&mut row(layout.transport), &mut self.player).or(restart);
         if let Some(which) = restart.or(self.is_time_for_next(seconds).then_some(Restart::Next)) {

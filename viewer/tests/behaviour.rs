@@ -24,11 +24,15 @@ impl Desk {
     }
 
     fn until(&mut self, is_done: impl Fn(&Viewer) -> bool) {
+        self.until_at(0.1, is_done);
+    }
+
+    fn until_at(&mut self, frame_seconds: f32, is_done: impl Fn(&Viewer) -> bool) {
         let deadline = Instant::now() + Duration::from_secs(120);
-        self.frame(0.1, Vec::new());
+        self.frame(frame_seconds, Vec::new());
         while !is_done(&self.viewer) {
             assert!(Instant::now() < deadline, "still {}", self.viewer.status());
-            self.frame(0.1, Vec::new());
+            self.frame(frame_seconds, Vec::new());
         }
     }
 
@@ -191,6 +195,30 @@ fn interfering_in_the_past_branches_from_exactly_there() {
 }
 
 #[test]
+fn a_poke_is_heard_wherever_between_two_steps_the_pause_fell() {
+    for frames in 20..27 {
+        let mut desk = Desk::new("");
+        desk.tap(Key::Plus);
+        for _ in 0..frames {
+            desk.frame(1.0 / 60.0, Vec::new());
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        [Key::Space, Key::O].into_iter().for_each(|key| desk.tap(key));
+        desk.until_at(1.0 / 60.0, |viewer| viewer.player.is_at_rest());
+        assert_eq!(desk.scene().objects.len(), 3);
+    }
+}
+
+#[test]
+fn the_ending_is_one_moment_however_fast_it_is_reached() {
+    let mut desk = Desk::paused_at("", 0);
+    (0..3).for_each(|_| desk.tap(Key::Plus));
+    desk.assert_succeeds();
+    let moments = desk.viewer.player.dashboard().moments;
+    assert_eq!(moments.iter().filter(|moment| moment.ending.is_some()).count(), 1);
+}
+
+#[test]
 fn keys_drive_the_gripper_drop_objects_and_recolour_the_table() {
     let mut desk = Desk::paused_at("--distractors 15", 0);
     let start = desk.scene().clone();
@@ -227,6 +255,10 @@ fn choices_restart_the_episode_and_a_bad_goal_leaves_it_as_it_was() {
         assert!(Instant::now() < deadline, "no error is shown");
     }
     assert_eq!(desk.viewer.player.last(), 0);
+    desk.click(pos2(1240.0, 18.0));
+    ", holding(teal)".chars().for_each(|_| desk.tap(Key::Backspace));
+    desk.tap(Key::Enter);
+    assert!(desk.shows("Goal: on(red"));
     desk.assert_succeeds();
 }
 

@@ -31,7 +31,8 @@ pub(super) fn render(results: &Results, figures: &[Figure]) -> String {
                     @else { b { "This is a quick run: " } "the skills are the embedded agent's, and intervals leave out how they would vary. " }
                     "Everything was trained among at most 4 blocks and no distractors. All methods share the skills, "
                     "the data, the budget of updates, the planners and the test scenes, and differ in the state that "
-                    "skills are chosen from. Intervals are 95% bootstrap intervals over seeds and episodes; where every "
+                    "skills are chosen from. The values themselves come with the skills, and were fitted to more runs "
+                    "than the baselines' readers. Intervals are 95% bootstrap intervals over seeds and episodes; where every "
                     "episode succeeds they have no width."
                 }
                 @for figure in figures {

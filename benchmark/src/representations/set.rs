@@ -5,7 +5,7 @@
 
 use anyhow::{Context, Result};
 use candle_core::Tensor;
-use valuespace_agent::Agent;
+use valuespace_agent::{Agent, TRAINING_BLOCKS};
 use valuespace_env::observation::OBJECT_SIZE;
 use valuespace_gym::Rng;
 use valuespace_nn::loss::binary_cross_entropy;
@@ -15,7 +15,7 @@ use super::Representation;
 use super::raw::{OWN_WIDTH, slots};
 use crate::reader::{self, BATCH, HIDDEN, LABEL_WEIGHT_DECAY, LOGITS, Labels};
 use crate::scaler::Scaler;
-use crate::tours::{Lessons, TRAINING_BLOCKS};
+use crate::tours::Lessons;
 
 const PAIR_WIDTH: usize = OWN_WIDTH + OBJECT_SIZE;
 const POOLED_WIDTH: usize = 32;
