@@ -7,10 +7,9 @@ import argparse
 import pathlib
 
 import rooms
-
 import valuespace as vs
 
-# Far from the seeds of training, which are drawn from all 64-bit numbers.
+# Training draws its seeds from above 2**31.
 FIRST_TEST_SEED = 1_000_000
 
 
@@ -44,7 +43,8 @@ def compare(title, with_values, train_env, test_envs, flags):
     seeds = range(flags.first_test_seed, flags.first_test_seed + flags.episodes)
     for name, env in test_envs.items():
         wins = [
-            sum(it.run(env=env, planner="policy", seed=s).success for s in seeds) for it in spaces
+            sum(it.run("reward", env=env, planner="policy", seed=s).success for s in seeds)
+            for it in spaces
         ]
         print(
             f"| {title} | {name} | {wins[0] / len(seeds):.3f} | {wins[1] / len(seeds):.3f} |",

@@ -5,11 +5,11 @@ python examples/sb3_skills.py
 
 import argparse
 
-import rooms
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 
+import rooms
 import valuespace as vs
 
 # Cells of the 7x7 view: the agent stands at (3, 6) and looks towards (3, 0).
@@ -78,7 +78,7 @@ def main():
     ]
     space = vs.ValueSpace(rooms.multi_room(4), skills).learn(runs=min(1500, flags.steps // 50))
     seeds = range(1_000_000, 1_000_000 + flags.episodes)
-    wins = sum(space.run(planner="policy", seed=seed).success for seed in seeds)
+    wins = sum(space.run("reward", planner="policy", seed=seed).success for seed in seeds)
     print(f"{wins} of {flags.episodes} episodes succeeded")
 
 

@@ -58,6 +58,15 @@ impl Mlp {
         Ok(())
     }
 
+    /// The network that gives for `x` what this one gives for `x` times `factors`.
+    pub fn after_scaling(mut self, factors: &[f32]) -> Self {
+        let outputs = self.layers[0].bias.len();
+        for (row, factor) in self.layers[0].weight.chunks_mut(outputs).zip(factors) {
+            row.iter_mut().for_each(|weight| *weight *= factor);
+        }
+        self
+    }
+
     pub(crate) fn op(&self, depth: usize) -> Dense {
         Dense { relu: depth + 1 < self.layers.len() }
     }

@@ -205,7 +205,9 @@ impl Executive {
         };
         let failing = list(self.memory.failing().collect());
         let blocked = (0..axes.len()).filter(|&skill| {
-            axes[skill].arguments.is_empty() && scale.read(values[skill]) == Reading::Cannot
+            axes[skill].arguments.is_empty()
+                && self.skills.stop_rule(skill).max_steps > 0
+                && scale.read(values[skill]) == Reading::Cannot
         });
         let blocked = list(blocked.collect());
         let cause = if !failing.is_empty() {

@@ -8,22 +8,22 @@ use valuespace::gym::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
 
 pub struct PythonEnv {
     adapter: Py<PyAny>,
-    inputs: usize,
+    bounds: Bounds,
     actions: ActionSpace,
     is_graded: bool,
 }
 
 impl PythonEnv {
     pub fn new(adapter: &Bound<PyAny>) -> PyResult<Self> {
-        let (inputs, is_discrete, count, is_graded) =
+        let (bounds, is_discrete, count, is_graded) =
             adapter.call_method0("describe")?.extract()?;
         let actions =
             if is_discrete { ActionSpace::Discrete(count) } else { ActionSpace::Continuous(count) };
-        Ok(Self { adapter: adapter.clone().unbind(), inputs, actions, is_graded })
+        Ok(Self { adapter: adapter.clone().unbind(), bounds: Bounds(bounds), actions, is_graded })
     }
 
     fn checked(&self, observation: PyReadonlyArray1<f32>) -> Result<Vec<f32>> {
-        let (observation, expected) = (observation.as_array().to_vec(), self.inputs);
+        let (observation, expected) = (observation.as_array().to_vec(), self.bounds.size());
         ensure!(
             observation.len() == expected,
             "the env's space has {expected} numbers, but it observed {}",
@@ -48,7 +48,7 @@ pub fn to_python(py: Python, action: &Action) -> Py<PyAny> {
 
 impl Env for PythonEnv {
     fn observation_space(&self) -> Bounds {
-        Bounds::uniform(self.inputs, f32::MIN, f32::MAX)
+        self.bounds.clone()
     }
 
     fn action_space(&self) -> ActionSpace {
@@ -60,12 +60,12 @@ impl Env for PythonEnv {
     }
 
     fn reset(&mut self, start: Start) -> Result<Vec<f32>> {
+        // Many envs take only 32 bits. Drawn seeds land above 2³¹, clear of those that people choose.
+        let seed = start.seed.map(|seed| u32::try_from(seed).unwrap_or(seed as u32 | 1 << 31));
         Python::attach(|py| {
-            let observation = self
-                .adapter
-                .bind(py)
-                .call_method1(intern!(py, "reset"), (start.seed, start.grade))?;
-            self.checked(observation.extract().map_err(PyErr::from)?)
+            let observation =
+                self.adapter.bind(py).call_method1(intern!(py, "reset"), (seed, start.grade))?;
+            self.checked(observation.extract()?)
         })
     }
 

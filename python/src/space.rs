@@ -20,7 +20,8 @@ use crate::convert::{Fallible, matrix, one_of, watcher};
 /// A name, a value, a success check and the most steps.
 type Description = (String, Option<Py<PyAny>>, Option<Py<PyAny>>, usize);
 
-#[pyclass]
+/// It never changes, so calls on it may nest and overlap.
+#[pyclass(frozen)]
 pub struct ValueSpace(compose::ValueSpace);
 
 fn callback<T: for<'a, 'py> FromPyObject<'a, 'py, Error = PyErr>>(
@@ -48,21 +49,23 @@ impl ValueSpace {
     }
 
     /// With no `state`, it learns only the values.
-    fn learn(
-        &mut self,
+    fn learned(
+        &self,
         adapter: &Bound<PyAny>,
         state: Option<&str>,
         budget: (usize, usize, u64),
         progress: Option<Py<PyAny>>,
-    ) -> Fallible<()> {
+    ) -> Fallible<Self> {
+        let mut space = self.0.clone();
         let (mut env, mut watch) = (PythonEnv::new(adapter)?, watcher(progress));
         let budget = Budget { runs: budget.0, updates: budget.1, seed: budget.2 };
         let state =
             state.map(|state| one_of("state", state, &State::ALL, State::name)).transpose()?;
-        Ok(adapter.py().detach(|| match state {
-            Some(state) => self.0.learn(&mut env, state, budget, &mut watch),
-            None => self.0.learn_values(&mut env, budget, &mut watch),
-        })?)
+        adapter.py().detach(|| match state {
+            Some(state) => space.learn(&mut env, state, budget, &mut watch),
+            None => space.learn_values(&mut env, budget, &mut watch),
+        })?;
+        Ok(Self(space))
     }
 
     fn values(&self, observation: PyReadonlyArray1<f32>) -> Fallible<Vec<f32>> {
@@ -104,8 +107,10 @@ impl ValueSpace {
         Ok(self.0.save(&path)?)
     }
 
-    fn load(&mut self, path: PathBuf) -> Fallible<()> {
-        Ok(self.0.load(&path)?)
+    fn loaded(&self, path: PathBuf) -> Fallible<Self> {
+        let mut space = self.0.clone();
+        space.load(&path)?;
+        Ok(Self(space))
     }
 }
 

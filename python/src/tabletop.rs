@@ -199,8 +199,10 @@ impl Tabletop {
                 let entries = action.extract::<PyArrayLikeDyn<f32, AllowTypeChange>>()?;
                 env.step(&Action::Continuous(entries.as_array().iter().copied().collect()))?
             }
-            ActionSpace::Discrete(_) => {
-                let action = Action::Discrete(action.extract()?);
+            ActionSpace::Discrete(count) => {
+                let refusal =
+                    || format!("expected a whole number below {count} as the action, got {action}");
+                let action = Action::Discrete(action.extract().ok().with_context(refusal)?);
                 py.detach(|| env.step(&action))?
             }
         };

@@ -26,6 +26,7 @@ impl TrainedSkill {
             "expected an observation of {expected} numbers, got {}",
             observation.len()
         );
+        ensure!(observation.iter().all(|it| it.is_finite()), "the observation is not finite");
         Ok(observation)
     }
 }

@@ -18,7 +18,8 @@ type Steps<'py> =
 
 #[pyclass]
 pub struct Vector {
-    envs: Mutex<VectorEnv>,
+    /// `None` once it is closed.
+    envs: Option<Mutex<VectorEnv>>,
     blueprint: Py<Blueprint>,
     /// A fork has no worker threads, and would wait for them for ever.
     process: u32,
@@ -30,7 +31,12 @@ impl Vector {
             self.process == std::process::id(),
             "a vector env cannot be used after a fork: make a new one, or pickle it"
         );
-        Ok(self.envs.get_mut().expect("the mutex is never locked"))
+        Ok(self
+            .envs
+            .as_mut()
+            .context("the vector env is closed")?
+            .get_mut()
+            .expect("the mutex is never locked"))
     }
 }
 
@@ -44,7 +50,7 @@ impl Vector {
         seed: u64,
     ) -> Fallible<Self> {
         Ok(Self {
-            envs: build(blueprint.get(), count, threads, seed)?.into(),
+            envs: Some(build(blueprint.get(), count, threads, seed)?.into()),
             blueprint,
             process: std::process::id(),
         })
@@ -100,6 +106,10 @@ impl Vector {
 
     fn snapshot(&mut self) -> Fallible<Vec<Vec<u8>>> {
         Ok(self.envs()?.snapshots()?.context("no snapshot")?)
+    }
+
+    fn close(&mut self) {
+        self.envs = None;
     }
 
     fn restore(&mut self, snapshots: Vec<Vec<u8>>) -> Fallible<()> {

@@ -50,7 +50,9 @@ def test_run_and_the_installed_command_play_the_same_episodes(tmp_path):
     episodes = vs.Agent().run(task="swap", disturb=True, planner="search", episodes=12, seed=5)
     assert [skill for it in episodes for skill in it.skills] == [line["skill"] for line in trace]
     assert sum(it.success for it in episodes) >= 10
-    refused = subprocess.run([COMMAND, "run", "--blocks", "11"], capture_output=True, text=True)
+    refused = subprocess.run(
+        [COMMAND, "run", "--blocks", "11"], capture_output=True, text=True, check=False
+    )
     assert refused.returncode == 1 and "1 to 10 blocks" in refused.stderr
 
 
@@ -85,14 +87,16 @@ def test_training_stopped_by_ctrl_c_continues_to_the_same_weights(tmp_path):
     "job",
     [
         "vs.Agent().run(episodes=1_000_000)",
-        "vs.ValueSpace(gym.make('CartPole-v1'), [vs.Skill('a', lambda o: 0, value=lambda o: 0.5)])"
-        ".learn(runs=1, updates=10_000_000)",
+        (
+            "vs.ValueSpace(gym.make('CartPole-v1'), [vs.Skill('a', lambda o: 0, value=lambda o: 0.5)])"
+            ".learn(runs=1, updates=10_000_000)"
+        ),
     ],
 )
 def test_ctrl_c_stops_long_native_work(job):
     timer = "threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()"
     code = f"import os, signal, threading, gymnasium as gym, valuespace as vs; {timer}; {job}"
     result = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, timeout=60
+        [sys.executable, "-c", code], capture_output=True, text=True, check=False, timeout=60
     )
     assert "KeyboardInterrupt" in result.stderr

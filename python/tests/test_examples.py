@@ -7,7 +7,7 @@ REPOSITORY = pathlib.Path(__file__).parents[2]
 
 def run(folder, example, flags=""):
     command = [sys.executable, REPOSITORY / "examples" / example, *flags.split()]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     return result.stdout
 

@@ -16,6 +16,7 @@ class Lamp(gym.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
+        np.random.RandomState(seed)  # As many envs do, which takes only 32 bits.
         self.state, self.actions = {"plugged": 0, "lit": 0}, []
         return dict(self.state), {}
 
@@ -76,17 +77,27 @@ def test_a_saved_space_plans_alike_and_runs_without_asking_the_checks(space, tmp
         loaded.load(tmp_path / "lamp.vs")
 
 
+def test_calls_may_nest_and_the_budget_is_kept(space):
+    class Planning(gym.Wrapper):
+        def step(self, action):
+            assert space.plan({"plugged": 1, "lit": 0}, "<light>") == ["<light>"]
+            return self.env.step(action)
+
+    assert space.run("reward", env=Planning(Lamp())).skills == ["plug", "<light>"]
+    assert [space.run("reward", max_runs=it).skills for it in (0, 1)] == [[], ["plug"]]
+
+
 def test_a_rest_action_ends_each_run():
     space = vs.ValueSpace(Lamp(), lamp_skills(), rest_action="wait").learn(runs=300, updates=600)
-    assert space.run().success
+    assert space.run("reward").success
     assert space.env.actions == ["plug", "wait", "wait", "switch"]
 
 
 def test_the_raw_baseline_has_a_policy_and_no_model():
     space = vs.ValueSpace(Lamp(), lamp_skills()).learn(runs=600, updates=1500, state="observation")
-    assert space.run(planner="policy").success
+    assert space.run("reward", planner="policy").success
     with pytest.raises(ValueError, match="no model"):
-        space.run()
+        space.run("reward")
 
 
 @pytest.mark.parametrize("part", ["policy", "value", "success"])
@@ -109,8 +120,11 @@ def test_mistakes_are_named(space):
         (lambda: vs.ValueSpace(Lamp(), [plug, plug]), "is taken"),
         (lambda: vs.ValueSpace(Lamp(), [replace(plug, value=None)]), "a value or a success check"),
         (lambda: vs.ValueSpace(Lamp(), [replace(plug, value=lambda _: 7)]).learn(), "`plug` is 7"),
-        (lambda: vs.ValueSpace(Lamp(), [plug]).run(), "call learn first"),
+        (lambda: vs.ValueSpace(Lamp(), [plug]).run("plug"), "call learn first"),
         (lambda: space.run("lihgt"), "lihgt"),
+        (lambda: vs.ValueSpace(Lamp(), [plug]).learn(runs=9, updates=1).run("reward"), "positive"),
+        (lambda: vs.ValueSpace(Lamp(), [plug]).save("unlearned.vs"), "nothing to save"),
+        (lambda: vs.ValueSpace(Lamp(), [plug]).learn_values(), "no value to learn"),
         (lambda: space.learn(runs=0), "from 1 to"),
         (
             lambda: vs.ValueSpace(Lamp(), lamp_skills()).values({"plugged": 0, "lit": 0}),
@@ -155,5 +169,7 @@ def test_the_trainer_learns_from_a_sparse_reward(actions, idle, tmp_path):
     while not any((step := env.step(policy(observation, deterministic=True)))[2:4]):
         observation = step[0]
     assert step[1] == 1
+    env.observation_space = gym.spaces.Box(0, 500, (1,))
+    assert vs.Policy.load(tmp_path / "skill", env).critic(step[0]) == policy.critic(step[0])
     with pytest.raises(ValueError, match="other spaces"):
         vs.Policy.load(tmp_path / "skill", gym.make("CartPole-v1"))

@@ -1,5 +1,6 @@
 """Turns a Gymnasium env's observations and actions into flat numbers, and back."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -8,33 +9,22 @@ from gymnasium import spaces
 
 from ._types import AnyEnv, Floats
 
-# A bound beyond this stands for "unbounded", and says nothing about an entry's size.
-_LARGEST_BOUND = 1e4
-
 
 class Flattener:
-    """Flattens observations, and divides each entry by its bound so that none dwarfs the rest."""
-
     def __init__(self, space: spaces.Space[Any]) -> None:
-        try:
+        flat = None
+        with contextlib.suppress(NotImplementedError):
             flat = spaces.flatten_space(space)
-        except NotImplementedError:
-            flat = space
         if not isinstance(flat, spaces.Box):
-            raise ValueError(
+            raise TypeError(
                 f"cannot flatten observations in {space} into numbers: "
                 "wrap the env so that it leaves out text and graphs"
             )
-        bound = np.maximum(np.abs(flat.low.astype(float)), np.abs(flat.high.astype(float)))
-        usable = (bound > 0) & (bound < _LARGEST_BOUND)
-        self._space, self._bound = space, np.where(usable, bound, 1).astype(np.float32)
-        self.size: int = self._bound.size
+        self._space, self.size = space, int(flat.low.size)
+        self.bounds: list[list[float]] = np.stack([flat.low, flat.high], 1).astype(float).tolist()
 
     def __call__(self, observation: Any) -> Floats:
-        flat = np.asarray(spaces.flatten(self._space, observation), dtype=np.float32)
-        if flat.shape != self._bound.shape:
-            raise ValueError(f"expected an observation of {self.size} numbers, got {flat.size}")
-        return flat / self._bound
+        return np.asarray(spaces.flatten(self._space, observation), dtype=np.float32)
 
 
 class Actions:
@@ -70,8 +60,8 @@ class Adapter:
         self._actions, self._is_graded = actions, is_graded
         self.observation: Any = None
 
-    def describe(self) -> tuple[int, bool, int, bool]:
-        return self._flatten.size if self._flatten else 0, *self._actions, self._is_graded
+    def describe(self) -> tuple[list[list[float]], bool, int, bool]:
+        return self._flatten.bounds if self._flatten else [], *self._actions, self._is_graded
 
     def see(self, observation: Any) -> Floats:
         self.observation = observation

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._adapters import Adapter
 from ._types import Floats, Path, Progress
 
-_Flags = NDArray[np.bool_]
+_Flags: TypeAlias = NDArray[np.bool_]
 
 VERSION: str
 
@@ -88,6 +88,7 @@ class Vector:
     def render(self, width: int, height: int) -> list[NDArray[np.uint8]]: ...
     def snapshot(self) -> Any: ...
     def restore(self, snapshots: Any) -> None: ...
+    def close(self) -> None: ...
 
 @final
 class ValueSpace:
@@ -96,13 +97,13 @@ class ValueSpace:
         skills: Sequence[tuple[str, Callable[[], float] | None, Callable[[], bool] | None, int]],
         can_rest: bool,
     ) -> ValueSpace: ...
-    def learn(
+    def learned(
         self,
         adapter: Adapter,
         state: str | None,
         budget: tuple[int, int, int],
         progress: Progress | None,
-    ) -> None: ...
+    ) -> ValueSpace: ...
     def values(self, observation: Floats) -> list[float]: ...
     def plan(
         self, observation: Floats, goal: Sequence[str], planner: str, seed: int
@@ -112,7 +113,7 @@ class ValueSpace:
     ) -> Rollout: ...
     def needs_observations(self) -> bool: ...
     def save(self, path: Path) -> None: ...
-    def load(self, path: Path) -> None: ...
+    def loaded(self, path: Path) -> ValueSpace: ...
 
 @final
 class Rollout:

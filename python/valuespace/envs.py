@@ -107,13 +107,25 @@ class _VectorEnv(VectorEnv[Floats, Any, Any]):
     metadata = {**_Env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     _single_type: type[TabletopEnv | TabletopSkillsEnv]
 
-    def __init__(self, num_envs: int = 1, *, threads: int | None = None, **keywords: Any) -> None:
+    _time_limit_keyword: str
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        threads: int | None = None,
+        max_episode_steps: int | None = None,
+        **keywords: Any,
+    ) -> None:
+        if max_episode_steps is not None:
+            keywords[self._time_limit_keyword] = max_episode_steps
         single = self._single_type(**keywords)
         self._recipe, self._size = (single._blueprint, num_envs, threads), single._size
         self._native = _native.Vector(*self._recipe, secrets.randbits(64))
         self._observations: Floats | None = None
         self._everyone = np.ones(num_envs, np.bool_)
         self.num_envs, self.render_mode = num_envs, single.render_mode
+        self.skills: list[str] = getattr(single, "skills", [])
         self.single_observation_space = single.observation_space
         self.single_action_space = single.action_space
         self.observation_space = batch_space(single.observation_space, num_envs)
@@ -130,9 +142,9 @@ class _VectorEnv(VectorEnv[Floats, Any, Any]):
         mask = np.array(options.pop("reset_mask", self._everyone), np.bool_)
         if options:
             raise ValueError(f"the only reset option is reset_mask, not {list(options)}")
-        if isinstance(seed, int):
-            super().reset(seed=seed)
-            seed = range(seed, seed + count)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(int(seed), int(seed) + count)
         seeds = [None] * count if seed is None else list(seed)
         if len(seeds) != count or mask.shape != (count,):
             raise ValueError(f"seeds and a reset_mask need one entry for each of {count} envs")
@@ -156,7 +168,7 @@ class _VectorEnv(VectorEnv[Floats, Any, Any]):
 
     def close_extras(self, **kwargs: Any) -> None:
         """Ends the worker threads."""
-        vars(self).pop("_native", None)
+        self._native.close()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_native": self._native.snapshot()}
@@ -169,7 +181,9 @@ class _VectorEnv(VectorEnv[Floats, Any, Any]):
 
 class TabletopVectorEnv(_VectorEnv):
     _single_type = TabletopEnv
+    _time_limit_keyword = "max_steps"
 
 
 class TabletopSkillsVectorEnv(_VectorEnv):
     _single_type = TabletopSkillsEnv
+    _time_limit_keyword = "max_runs"

@@ -1,6 +1,8 @@
 """A value space over your own env and skills."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -10,6 +12,9 @@ from . import _native
 from ._adapters import Adapter, Flattener
 from ._types import AnyEnv, Floats, Path, Progress
 from .policy import Policy
+
+# Calls may nest or run on several threads, and each must see its own env.
+_ADAPTER: ContextVar[Adapter] = ContextVar("adapter")
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,7 @@ class ValueSpace:
 
     def __init__(self, env: AnyEnv, skills: Sequence[Skill], *, rest_action: Any = None) -> None:
         self.env, self.skills, self._rest_action = env, tuple(skills), rest_action
-        # The native callbacks hold this list and not `self`, which would then never be freed.
-        self._current: list[Adapter] = []
-        described = [_describe(skill, self._current) for skill in self.skills]
+        described = [_describe(skill) for skill in self.skills]
         self._native = _native.ValueSpace(described, rest_action is not None)
 
     def learn(
@@ -57,8 +60,8 @@ class ValueSpace:
 
         `state="observation"` gives a baseline: a policy over raw observations, with no model.
         """
-        adapter = self._adapt(env, seed, needs_numbers=state.strip().lower() != "values")
-        self._native.learn(adapter, state, (runs, updates, seed), progress)
+        with self._using(env, seed, is_raw=state.strip().lower() != "values") as adapter:
+            self._native = self._native.learned(adapter, state, (runs, updates, seed), progress)
         return self
 
     def learn_values(
@@ -70,28 +73,31 @@ class ValueSpace:
         seed: int = 0,
         progress: Progress | None = None,
     ) -> "ValueSpace":
-        """Learns the values alone and afresh, for when they need another env or budget."""
-        self._native.learn(self._adapt(env, seed), None, (runs, updates, seed), progress)
+        """Learns the values alone and afresh. Any model and policy were for the old ones, and go."""
+        with self._using(env, seed) as adapter:
+            self._native = self._native.learned(adapter, None, (runs, updates, seed), progress)
         return self
 
     def values(self, observation: Any) -> Floats:
         """`Z`, in the order of the skills."""
-        return np.array(self._native.values(self._adapt().see(observation)), np.float32)
+        with self._using() as adapter:
+            return np.array(self._native.values(adapter.see(observation)), np.float32)
 
     def plan(
         self,
         observation: Any,
-        goal: str | Sequence[str] = "reward",
+        goal: str | Sequence[str],
         *,
         planner: str = "mpc",
         seed: int = 0,
     ) -> list[str] | None:
         """The skills ahead: none if the goal holds, and `None` if the planner sees no way."""
-        return self._native.plan(self._adapt().see(observation), _names(goal), planner, seed)
+        with self._using() as adapter:
+            return self._native.plan(adapter.see(observation), _names(goal), planner, seed)
 
     def run(
         self,
-        goal: str | Sequence[str] = "reward",
+        goal: str | Sequence[str],
         *,
         env: AnyEnv | None = None,
         planner: str = "mpc",
@@ -99,7 +105,8 @@ class ValueSpace:
         max_runs: int = 100,
     ) -> _native.Rollout:
         """Plays one episode from `env.reset(seed=seed)`."""
-        return self._native.run(self._adapt(env, seed), _names(goal), planner, seed, max_runs)
+        with self._using(env, seed) as adapter:
+            return self._native.run(adapter, _names(goal), planner, seed, max_runs)
 
     def save(self, path: Path) -> None:
         """Saves all that was learned. The skills' own code and weights are not included."""
@@ -107,39 +114,42 @@ class ValueSpace:
 
     def load(self, path: Path) -> "ValueSpace":
         """Takes what `save` wrote for the same skills in the same order."""
-        self._native.load(path)
+        self._native = self._native.loaded(path)
         return self
 
-    def _adapt(
-        self, env: AnyEnv | None = None, seed: int | None = None, needs_numbers: bool = False
-    ) -> Adapter:
-        env = self.env if env is None else env
-        policies, rest_action, current = (
-            [it.policy for it in self.skills],
-            self._rest_action,
-            self._current,
-        )
+    @contextmanager
+    def _using(
+        self, env: AnyEnv | None = None, seed: int | None = None, *, is_raw: bool = False
+    ) -> Iterator[Adapter]:
+        """An adapter for one call, which the native half's callbacks read."""
+        env, policies = self.env if env is None else env, [it.policy for it in self.skills]
         for policy in policies:
             if isinstance(policy, Policy) and seed is not None:
                 policy.seed(seed)
 
         def act(skill: int) -> Any:
-            return policies[skill](current[0].observation) if skill < len(policies) else rest_action
+            if skill == len(policies):
+                return self._rest_action
+            return policies[skill](adapter.observation)
 
-        needs_numbers |= self._native.needs_observations()
+        needs_numbers = is_raw or self._native.needs_observations()
         flatten = Flattener(env.observation_space) if needs_numbers else None
-        current[:] = [Adapter(env, flatten, act, (True, len(policies) + 1))]
-        return current[0]
+        adapter = Adapter(env, flatten, act, (True, len(policies) + 1))
+        token = _ADAPTER.set(adapter)
+        try:
+            yield adapter
+        finally:
+            _ADAPTER.reset(token)
 
 
 def _describe(
-    skill: Skill, current: list[Adapter]
+    skill: Skill,
 ) -> tuple[str, Callable[[], float] | None, Callable[[], bool] | None, int]:
-    value, success = skill.value, skill.success
+    value, success, now = skill.value, skill.success, _ADAPTER.get
     return (
         skill.name,
-        None if value is None else lambda: float(value(current[0].observation)),
-        None if success is None else lambda: bool(success(current[0].observation, current[0].env)),
+        None if value is None else lambda: float(value(now().observation)),
+        None if success is None else lambda: bool(success(now().observation, now().env)),
         skill.max_steps,
     )
 

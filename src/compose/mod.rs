@@ -4,6 +4,7 @@
 
 mod outcomes;
 mod rollout;
+mod scaling;
 mod skill_set;
 mod storage;
 mod trained;
@@ -33,6 +34,8 @@ const STAGE_UPDATES: usize = 25;
 const WALK_LENGTH: usize = 60;
 const WILD_SHARE: f64 = 0.15;
 const MAX_BUDGET: usize = 10_000_000;
+const NEVER_REWARDED: &str = "no episode ended with a positive reward while learning, so \
+    that cannot be the goal: name a skill as the goal, or learn from more runs";
 
 /// Told the phase and how much of it is done. An error stops the learning and changes nothing.
 pub type Watch<'a> = &'a mut dyn FnMut(&str, f32) -> Result<()>;
@@ -91,6 +94,8 @@ struct Strategy {
     /// `None` for [`State::Observation`].
     model: Option<Arc<Mlp>>,
     policy: Arc<Mlp>,
+    /// Whether any episode that it learned from reached [`REWARD`].
+    is_rewarded: bool,
 }
 
 #[derive(Clone)]
@@ -131,12 +136,16 @@ impl ValueSpace {
         let (rng, families) =
             (&mut stream(budget.seed, "strategy", 0), skills.axes().families().to_vec());
         let width = if skills.shows_observation { env.observation_space().size() } else { 0 };
+        let factors = scaling::factors(&env.observation_space());
         let mut env = SkillEnv::new(Flagged::new(env), Box::new(skills.clone()));
         let (mut walks, mut spent) = (Vec::new(), 0);
         while spent < budget.runs {
             watch("exploring", spent as f32 / budget.runs as f32)?;
             let mut walk = explore(&mut env, WALK_LENGTH, WILD_SHARE, rng)?.snapped(&skills);
-            walk.states.iter_mut().for_each(|state| skills.conceal(state));
+            for state in &mut walk.states {
+                skills.conceal(state);
+                scaling::scale(&mut state[families.len()..], &factors);
+            }
             spent += walk.skills.len().max(1);
             walks.push(walk);
         }
@@ -144,6 +153,7 @@ impl ValueSpace {
         let reward = skills.reward_axis();
         let is_rewarded =
             walks.iter().flat_map(|walk| &walk.states).any(|state| state[reward] == 1.0);
+        ensure!(is_rewarded || width == 0, NEVER_REWARDED);
         let experience =
             Experience::new(&families, width, &walks)?.favouring(is_rewarded.then_some(reward));
         let mut model =
@@ -156,8 +166,10 @@ impl ValueSpace {
             }
             policy.fit(&experience, updates, decayed(RATE / 2.0, progress), rng)?;
         }
-        let strategy =
-            Strategy { model: model.map(|it| it.net.into()), policy: policy.net().clone().into() };
+        // The code is the end of each of the policy's rows.
+        let factors = [&vec![1.0; policy.net().inputs() - width], &factors[..width]].concat();
+        let policy = policy.net().clone().after_scaling(&factors).into();
+        let strategy = Strategy { model: model.map(|it| it.net.into()), policy, is_rewarded };
         (self.skills, self.strategy) = (skills, Some(strategy));
         Ok(())
     }
@@ -220,6 +232,9 @@ impl ValueSpace {
         rollout.ending = loop {
             match executive.next(&observation)? {
                 Order::Act(action) if skill_set::is_idle(&action) => {}
+                Order::Act(_) if !is_in_run && rollout.runs.len() >= max_runs => {
+                    break "the budget of skill runs is used up".into();
+                }
                 Order::Act(action) => {
                     let skill = executive.plan().map(|plan| plan.skills[0]);
                     let step = env.step(&action)?;
@@ -235,9 +250,6 @@ impl ValueSpace {
                         Status::Terminated => break "the env ended the episode".into(),
                         Status::Truncated => break "the env ran out of time".into(),
                     }
-                }
-                Order::Report(_) if rollout.runs.len() >= max_runs => {
-                    break "the budget of skill runs is used up".into();
                 }
                 Order::Report(record) => {
                     is_in_run = false;
@@ -262,6 +274,8 @@ impl ValueSpace {
             !self.skills.shows_observation || wanted == [REWARD],
             "a policy over raw observations can only aim for {REWARD:?}"
         );
+        let is_unknown = self.strategy.as_ref().is_some_and(|it| !it.is_rewarded);
+        ensure!(!(is_unknown && wanted.iter().any(|name| name == REWARD)), NEVER_REWARDED);
         let axis = |name: &String| {
             let found = names.iter().position(|it| it == name);
             found.with_context(|| format!("the goal names {name:?}, which is none of {names:?}"))
@@ -270,7 +284,7 @@ impl ValueSpace {
     }
 
     fn planner(&self, kind: PlannerKind, code_width: usize) -> Result<Box<dyn Planner>> {
-        let Strategy { model, policy } =
+        let Strategy { model, policy, .. } =
             self.strategy.as_ref().context("there is no model or policy yet: call learn first")?;
         let axes = self.skills.axes().clone();
         let model = || {

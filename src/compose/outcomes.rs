@@ -3,7 +3,7 @@
 //! An env need not have snapshots, so hand-off states come from running skills. Each round prefers
 //! the skills that the last round's values afford, and so gets further.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use valuespace_gym::{Env, Rng, Start, Status, stream};
@@ -11,6 +11,7 @@ use valuespace_nn::{Learner, decayed};
 use valuespace_skills::{Sample, Samples, fit_outcome_values, new_outcome_net};
 use valuespace_vfs::{Reading, Scale, SkillSet};
 
+use super::scaling::{factors, scale};
 use super::skill_set::{Flagged, OwnSkills, unflagged};
 use super::{Budget, RATE, Watch, stages};
 
@@ -46,21 +47,22 @@ pub(super) fn learn(
     };
     let mut pupils: Vec<_> =
         (0..skills.list.len()).filter(|&it| skills.list[it].value.is_none()).map(pupil).collect();
+    let factors = factors(&env.observation_space());
     skills.nets.fill(None);
     let (env, mut runs) = (&mut Flagged::new(env), 0);
-    let rounds = if pupils.is_empty() { 0 } else { ROUNDS };
-    for round in 0..rounds {
+    ensure!(!pupils.is_empty(), "there is no value to learn: every skill brings its own");
+    for round in 0..ROUNDS {
         let progress = |within: f32| (round as f32 + within) / ROUNDS as f32;
         while runs * ROUNDS < (round + 1) * budget.runs {
             watch("learning values", progress(0.0))?;
-            runs += chain(&mut skills, env, &mut pupils, rng)?;
+            runs += chain(&mut skills, env, &mut pupils, &factors, rng)?;
         }
         for (within, updates) in stages(budget.updates.div_ceil(ROUNDS)) {
             let progress = progress(within);
             watch("learning values", progress)?;
             for Pupil { skill, learner, samples } in &mut pupils {
                 fit_outcome_values(learner, samples, updates, decayed(RATE, progress), rng)?;
-                skills.nets[*skill] = Some(learner.net.clone().into());
+                skills.nets[*skill] = Some(learner.net.clone().after_scaling(&factors).into());
             }
         }
     }
@@ -72,6 +74,7 @@ fn chain(
     skills: &mut OwnSkills,
     env: &mut Flagged,
     pupils: &mut [Pupil],
+    factors: &[f32],
     rng: &mut Rng,
 ) -> Result<usize> {
     let mut observation = env.reset(Start::seeded(rng.random()))?;
@@ -95,6 +98,7 @@ fn chain(
             })?;
             (observation, status) = (step.observation, step.status);
         };
+        moments.iter_mut().for_each(|(observation, _)| scale(observation, factors));
         record(&moments, skill, succeeded, pupils, rng);
         if status != Status::Running {
             return Ok(run + 1);

@@ -145,6 +145,10 @@ impl SkillSet for OwnSkills {
                     expected == actual,
                     "values were learned on observations of {expected} numbers, not {actual}"
                 );
+                ensure!(
+                    observation.iter().all(|it| it.is_finite()),
+                    "the observation is not finite"
+                );
                 outcome_value(&net.predict(observation)?)
             }
         };

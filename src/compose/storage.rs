@@ -47,12 +47,15 @@ impl ValueSpace {
         });
         let networks =
             values.chain(strategy).filter_map(|(name, net)| Some((name, Mlp::clone(&*net?))));
-        write(path, FORMAT, (self.names(), self.skills.shows_observation), &networks.collect())
+        let networks: Networks = networks.collect();
+        ensure!(!networks.is_empty(), "nothing has been learned, so there is nothing to save");
+        let is_rewarded = self.strategy.as_ref().is_some_and(|it| it.is_rewarded);
+        write(path, FORMAT, (self.names(), self.skills.shows_observation, is_rewarded), &networks)
     }
 
     /// Takes what [`save`](Self::save) wrote for the same skills in the same order.
     pub fn load(&mut self, path: &Path) -> Result<()> {
-        let ((names, shows_observation), mut networks): ((Vec<String>, bool), _) =
+        let ((names, shows_observation, is_rewarded), mut networks): ((Vec<String>, _, _), _) =
             read(path, FORMAT)?;
         ensure!(
             names == self.names(),
@@ -62,7 +65,8 @@ impl ValueSpace {
         );
         let mut take = |name: &str| networks.remove(name).map(Arc::new);
         let nets: Vec<_> = (0..names.len()).map(|skill| take(&format!("value{skill}"))).collect();
-        let strategy = take("policy").map(|policy| Strategy { model: take("model"), policy });
+        let strategy =
+            take("policy").map(|policy| Strategy { model: take("model"), policy, is_rewarded });
         for (skill, net) in self.skills.list.iter().zip(&nets).filter(|_| strategy.is_some()) {
             ensure!(
                 skill.value.is_some() != net.is_some(),

@@ -6,6 +6,7 @@ use valuespace_gym::{ActionSpace, Env, VectorEnv, stream};
 use valuespace_nn::{Mlp, Networks};
 use valuespace_skills::{Actor, Ppo, PpoConfig};
 
+use super::scaling::{Scaled, factors};
 use super::{Watch, storage};
 
 const FORMAT: Format = Format { name: "valuespace skill", version: 1 };
@@ -35,7 +36,11 @@ impl TrainedSkill {
                 && hidden.iter().all(|size| (1..=8192).contains(size)),
             "training needs at least one step, a gamma from 0 to 1, and layers of 1 to 8192 units"
         );
-        let (mut envs, rng) = (VectorEnv::new(envs, threads)?, &mut stream(seed, "skill", 0));
+        let factors = factors(&envs.first().context("training needs an env")?.observation_space());
+        let envs =
+            envs.into_iter().map(|env| Box::new(Scaled(env, factors.clone())) as Box<dyn Env>);
+        let (mut envs, rng) =
+            (VectorEnv::new(envs.collect(), threads)?, &mut stream(seed, "skill", 0));
         let mut ppo = Ppo::new(config, envs.observation_space().size(), envs.action_space(), rng);
         // Each stage begins new episodes, so long ones need long stages.
         let stages = (total_steps / (2000 * envs.size())).clamp(1, STAGES);
@@ -43,7 +48,9 @@ impl TrainedSkill {
             watch("training", stage as f32 / stages as f32)?;
             ppo.train(&mut envs, total_steps * (stage + 1) / stages, rng)?;
         }
-        Ok(Self { actor: ppo.actor(), critic: ppo.critic().clone() })
+        let [net, critic] =
+            [ppo.actor().net, ppo.critic().clone()].map(|net| net.after_scaling(&factors));
+        Ok(Self { actor: Actor { net, space: envs.action_space() }, critic })
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

@@ -68,8 +68,8 @@ fn colour(cluster: usize) -> RGBColor {
 
 fn draw_map(canvas: &Canvas, maps: &Maps, map: usize, is_by_hand: bool) -> Result<()> {
     let places: Vec<Vec2> = maps.points.iter().map(|point| point.places[map].into()).collect();
-    let [low, high] = [Vec2::min, Vec2::max]
-        .map(|pick| places.iter().copied().fold(Vec2::NAN, |a, b| pick(a, b)));
+    let [low, high] =
+        [Vec2::min, Vec2::max].map(|pick| places.iter().copied().fold(Vec2::NAN, pick));
     let (width, height) = canvas.dim_in_pixel();
     let pixel = |place: Vec2| {
         let at =
