@@ -59,7 +59,7 @@ def main():
     parser.add_argument("--episodes", type=int, default=200)
     parser.add_argument("--first-test-seed", type=int, default=FIRST_TEST_SEED)
     parser.add_argument("--effort", type=float, default=1.0, help="multiplies every budget")
-    parser.add_argument("--only", choices=["multi-room", "key-corridor"])
+    parser.add_argument("--rooms", type=int, nargs="+", default=[2, 4, 6, 10])
     flags = parser.parse_args()
     folder = flags.out / f"seed-{flags.seed}-effort-{flags.effort}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -71,15 +71,13 @@ def main():
     print(
         "| Policy trained on | Tested on | Over values | Over raw observations |\n|---|---|---|---|"
     )
-    if flags.only != "key-corridor":
-        space = prepare(rooms.MULTI_ROOM_LESSONS, rooms.View(rooms.OneRoom()), "multi-room")
-        envs = {f"{count} rooms": rooms.multi_room(count) for count in (2, 4, 6, 10)}
-        for name, env in envs.items():
-            compare(name, space, env, envs if name == "2 rooms" else {name: env}, flags)
-    if flags.only != "multi-room":
-        env = rooms.key_corridor()
-        space = prepare(rooms.KEY_CORRIDOR_LESSONS, env, "key-corridor")
-        compare("KeyCorridorS3R3", space, env, {"KeyCorridorS3R3": env}, flags)
+    space = prepare(rooms.MULTI_ROOM_LESSONS, rooms.View(rooms.OneRoom()), "multi-room")
+    envs = {f"{count} rooms": rooms.multi_room(count) for count in flags.rooms}
+    for name, env in envs.items():
+        compare(name, space, env, envs if name == "2 rooms" else {name: env}, flags)
+    env = rooms.key_corridor()
+    space = prepare(rooms.KEY_CORRIDOR_LESSONS, env, "key-corridor")
+    compare("KeyCorridorS3R3", space, env, {"KeyCorridorS3R3": env}, flags)
 
 
 if __name__ == "__main__":

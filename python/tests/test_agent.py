@@ -40,7 +40,7 @@ def test_plans_are_named_skills():
     ]
     assert agent.plan(observation, goal="drawer_closed") == []
     with pytest.raises(ValueError, match="give the goal itself"):
-        agent.plan(observation, task="tower")
+        agent.plan(observation, task="tower", blocks=2)
 
 
 def test_run_and_the_installed_command_play_the_same_episodes(tmp_path):

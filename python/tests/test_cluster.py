@@ -27,7 +27,7 @@ def kill_one_busy_worker(killed, stop):
 
 
 def test_merged_results_equal_one_process_though_a_worker_is_killed(tmp_path):
-    summary = _native.output(["valuespace", "bench", "--out", tmp_path / "single", *FLAGS])
+    summary = _native.output(["valuespace", "bench", "--out", str(tmp_path / "single"), *FLAGS])
     killed, stop = [], threading.Event()
     ray.init(address="local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
     try:

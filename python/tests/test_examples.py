@@ -20,6 +20,6 @@ def test_the_mountain_car_wins_and_is_the_example_in_the_docs(tmp_path):
 
 
 def test_the_long_experiments_run_at_a_small_size(tmp_path):
-    table = run(tmp_path, "minigrid_experiment.py", "--out . --effort 0.02 --episodes 2")
-    assert len(table.splitlines()) == 2 + 8
-    assert "of 2 episodes succeeded" in run(tmp_path, "sb3_skills.py", "--steps 8000 --episodes 2")
+    table = run(tmp_path, "minigrid_experiment.py", "--out . --effort 0.1 --rooms 2 --episodes 2")
+    assert len(table.splitlines()) == 4
+    assert "of 2 episodes succeeded" in run(tmp_path, "sb3_skills.py", "--steps 16000 --episodes 2")

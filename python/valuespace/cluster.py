@@ -1,5 +1,6 @@
 """Spreads the benchmark's shards over a Ray cluster. It needs the `ray` extra."""
 
+import os
 import pathlib
 import tempfile
 from collections.abc import Sequence
@@ -10,11 +11,14 @@ from . import _native
 from ._types import Path
 
 
+def _command(*words: Path) -> str:
+    return _native.output(["valuespace", *(os.fspath(word) for word in words)])
+
+
 def _run_shard(flags: Sequence[str], shard: str, threads: int) -> dict[str, bytes]:
     """Returns its results as files, so that workers need no disk in common with the driver."""
     with tempfile.TemporaryDirectory() as name:
-        words = ["--out", name, "--shard", shard, "--threads", str(threads), *flags]
-        _native.output(["valuespace", "bench", *words])
+        _command("bench", "--out", name, "--shard", shard, "--threads", str(threads), *flags)
         folder = pathlib.Path(name)
         paths = [folder / "bench.json", *folder.glob("parts/*.json")]
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
@@ -30,7 +34,7 @@ def bench(out: Path, flags: Sequence[str] = (), *, shards: int = 3, threads: int
         raise ValueError(f"use at least 1 shard, not {shards}")
     out = pathlib.Path(out)
     # An empty shard checks the flags, and claims `out` for them or refuses it.
-    _native.output(["valuespace", "bench", "--out", out, "--shard", "1/10000", *flags])
+    _command("bench", "--out", out, "--shard", "1/10000", *flags)
     folders = {f"{i}/{shards}": out / "shards" / f"{i}-of-{shards}" for i in range(1, shards + 1)}
     task = ray.remote(_run_shard).options(num_cpus=threads, max_retries=5)
     running = {
@@ -45,7 +49,7 @@ def bench(out: Path, flags: Sequence[str] = (), *, shards: int = 3, threads: int
     finally:
         for reference in running:
             ray.cancel(reference, force=True)
-    return _native.output(["valuespace", "report", "--out", out, out, *folders.values()])
+    return _command("report", out, *folders.values())
 
 
 def _keep(files: dict[str, bytes], folder: pathlib.Path) -> None:
