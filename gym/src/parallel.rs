@@ -1,5 +1,9 @@
 use anyhow::Result;
 
+pub fn all_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
+}
+
 /// Runs `work` on every job, on up to `threads` threads, and returns the results in job order.
 ///
 /// Jobs are taken from the front, so put the longest first. After a failure no new job starts.

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use valuespace::agent::{
     self, Episode, Event, PlannerKind, Recipe, Repertoire, RunFolder, Settings, ValueKind,
 };
-use valuespace::cli::read_scenario;
+use valuespace::cli::read_named_scenario;
 use valuespace::env::{Ending, Tabletop};
 use valuespace::gym::{derive_seed, parallel_map, stream};
 use valuespace::planners::{Memory, Query, Verdict, Walk, explore};
@@ -52,13 +52,11 @@ impl Agent {
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> Fallible<()> {
-        let named = |path: PathBuf| {
-            anyhow::Ok((
-                path.file_name().unwrap_or_default().to_string_lossy().into(),
-                read_scenario(&path)?,
-            ))
+        let recipe = Recipe {
+            seed,
+            effort,
+            scenario: scenario.as_deref().map(read_named_scenario).transpose()?,
         };
-        let recipe = Recipe { seed, effort, scenario: scenario.map(named).transpose()? };
         let (threads, mut watch) = (convert::threads(threads)?, watcher(progress));
         py.detach(|| {
             RunFolder::complete(&out, recipe, threads, &mut |done, all| {

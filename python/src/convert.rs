@@ -1,7 +1,5 @@
 //! Errors, arrays and names on their way between the two languages.
 
-use std::num::NonZero;
-
 use anyhow::{Context, Result, ensure};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
@@ -46,8 +44,7 @@ pub fn watcher(callback: Option<Py<PyAny>>) -> impl FnMut(&str, f32) -> Result<(
 }
 
 pub fn threads(count: Option<usize>) -> Result<usize> {
-    let count =
-        count.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    let count = count.unwrap_or_else(valuespace::gym::all_cores);
     ensure!((1..=MAX_THREADS).contains(&count), "use 1 to {MAX_THREADS} threads, not {count}");
     Ok(count)
 }

@@ -15,7 +15,7 @@ use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
 
-pub use self::options::{check_picture_path, read_scenario};
+pub use self::options::{check_picture_path, read_named_scenario, read_scenario};
 pub use self::setup::Setup;
 
 #[derive(Parser)]

@@ -1,6 +1,5 @@
 //! Flags that several commands share.
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -21,10 +20,7 @@ pub struct Threads {
 
 impl Threads {
     pub fn count(&self) -> usize {
-        self.threads.map_or_else(
-            || std::thread::available_parallelism().map_or(1, NonZero::get),
-            usize::from,
-        )
+        self.threads.map_or_else(valuespace_gym::all_cores, usize::from)
     }
 }
 
@@ -46,6 +42,11 @@ pub fn read_scenario(path: &Path) -> Result<Scenario> {
     let text = String::from_utf8(read_limited(path, MAX_SCENARIO_BYTES)?)
         .with_context(|| format!("{file} is not UTF-8 text: save it as UTF-8"))?;
     Scenario::parse(&text, &file)
+}
+
+/// A scenario with its file's name, as a training recipe records it.
+pub fn read_named_scenario(path: &Path) -> Result<(String, Scenario)> {
+    Ok((path.file_name().unwrap_or_default().to_string_lossy().into(), read_scenario(path)?))
 }
 
 /// Refuses, before the work begins, a picture's path with another extension or no folder.

@@ -8,7 +8,7 @@ use indicatif::{HumanDuration, MultiProgress, ProgressBar};
 use valuespace_agent::{Agent, Recipe, RunFolder, Training};
 
 use super::note;
-use super::options::{Threads, progress_bar, read_scenario};
+use super::options::{Threads, progress_bar, read_named_scenario};
 use super::signals::StopRequests;
 
 #[derive(Args)]
@@ -62,13 +62,7 @@ impl Train {
     }
 
     fn open(&self) -> Result<(RunFolder, Training)> {
-        let name =
-            |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let scenario = self
-            .scenario
-            .as_ref()
-            .map(|path| anyhow::Ok((name(path), read_scenario(path)?)))
-            .transpose()?;
+        let scenario = self.scenario.as_deref().map(read_named_scenario).transpose()?;
         let with_flags = |base: &Recipe| Recipe {
             seed: self.seed.unwrap_or(base.seed),
             effort: self.effort.unwrap_or(base.effort),
