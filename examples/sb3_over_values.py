@@ -6,10 +6,10 @@ from stable_baselines3 import PPO
 import valuespace  # noqa: F401
 
 env = gym.make("valuespace/TabletopSkills-v0", task="stow")
-model = PPO("MlpPolicy", env, seed=0).learn(30_000)
+model = PPO("MlpPolicy", env, seed=0).learn(100_000)
 
 successes = 0
-for seed in range(1_000_000, 1_000_200):
+for seed in range(2_000_000, 2_000_200):
     (observation, info), done = env.reset(seed=seed), False
     while not done:
         action, _ = model.predict(observation, deterministic=True)

@@ -14,6 +14,7 @@ fn shards_kills_and_threads_leave_the_results_as_they_are() {
     let (folder, read) =
         (folder.path(), |name: &str| fs::read_to_string(folder.path().join(name)).unwrap());
     let summary = output(folder, &format!("{TINY} --out whole --threads 2"));
+    assert!(summary.contains("smaller than the full benchmark"));
     let table = read("whole/results.csv");
     let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|row| row.split(',').collect()).collect();
     let distinct = |columns: std::ops::Range<usize>| {

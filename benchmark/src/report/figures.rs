@@ -40,7 +40,7 @@ pub(super) fn all(results: &Results) -> Result<Vec<Figure>> {
             "shifts",
             "Success under each shift",
             shifts(results),
-            "Over stow, retrieve and swap unless a row names its task. Whiskers are 95% bootstrap intervals. Success axes start at the lowest point, and random skills are only in the tables.",
+            "Over stow, retrieve and swap unless a row names its task. Whiskers are 95% bootstrap intervals. Success axes need not start at 0, and random skills are only in the tables.",
         )?,
         figure(
             "distractors",

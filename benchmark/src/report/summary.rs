@@ -2,6 +2,7 @@
 
 use super::results::{Results, Selection};
 use crate::conditions::{Condition, Series};
+use crate::config::Config;
 use crate::method::Chooser;
 use crate::representations::Role;
 use crate::statistics::{Estimate, failure_ratio};
@@ -33,9 +34,15 @@ pub(super) fn interval(
     format!("{value:.digits$}{unit} ({low:.digits$} to {high:.digits$})")
 }
 
-/// One paragraph for each planner.
+/// One paragraph for each planner, and a warning if the run is too small to go by.
 pub(super) fn verdicts(results: &Results) -> Vec<String> {
-    Chooser::PLANNERS.map(|planner| verdict(results, planner)).into()
+    let (config, full) = (&results.plan.config, Config::FULL);
+    let is_small =
+        config.effort < full.effort || config.seeds < full.seeds || config.episodes < full.episodes;
+    let warning = "This run is smaller than the full benchmark. Small budgets hurt the baselines most, \
+                   and few episodes make the intervals unreliable, so draw no conclusion from it.";
+    let verdicts = Chooser::PLANNERS.map(|planner| verdict(results, planner));
+    verdicts.into_iter().chain(is_small.then(|| warning.into())).collect()
 }
 
 fn verdict(results: &Results, planner: Chooser) -> String {
