@@ -67,6 +67,12 @@ impl Desk {
         [true, false].into_iter().for_each(|pressed| self.button(at, pressed));
     }
 
+    /// Two clicks in quick succession select a word, which End undoes.
+    fn edit_goal(&mut self) {
+        self.click(pos2(1240.0, 18.0));
+        self.tap(Key::End);
+    }
+
     fn click_text(&mut self, wanted: &str) {
         // A menu takes a frame to find its size.
         self.frame(0.0, Vec::new());
@@ -242,7 +248,7 @@ fn choices_restart_the_episode_and_a_bad_goal_leaves_it_as_it_was() {
     ["stow", "tidy"].into_iter().for_each(|text| desk.click_text(text));
     desk.until(|viewer| viewer.player.now().scene.block_count == 4);
     let type_goal = |desk: &mut Desk, goal: &str| {
-        desk.click(pos2(1240.0, 18.0));
+        desk.edit_goal();
         desk.frame(0.0, vec![Event::Text(goal.into())]);
         // Typing is not driving.
         [Key::D, Key::Enter].into_iter().for_each(|key| desk.tap(key));
@@ -255,7 +261,7 @@ fn choices_restart_the_episode_and_a_bad_goal_leaves_it_as_it_was() {
         assert!(Instant::now() < deadline, "no error is shown");
     }
     assert_eq!(desk.viewer.player.last(), 0);
-    desk.click(pos2(1240.0, 18.0));
+    desk.edit_goal();
     ", holding(teal)".chars().for_each(|_| desk.tap(Key::Backspace));
     desk.tap(Key::Enter);
     assert!(desk.shows("Goal: on(red"));
