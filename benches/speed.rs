@@ -6,7 +6,7 @@ use valuespace::agent::{Agent, Episode, Event, PlannerKind, Settings, ValueKind}
 use valuespace::env::{Camera, Ending, Predicate, Scenario, Tabletop, Task};
 use valuespace::gym::{Action, Env, Start, VectorEnv, stream};
 use valuespace::nn::{Learner, Mlp, loss};
-use valuespace::planners::{Memory, Query};
+use valuespace::planners::{Memory, Problem, Query};
 use valuespace::vfs::SkillSet;
 
 #[global_allocator]
@@ -139,5 +139,21 @@ fn decisions(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, physics, vector_env, camera, network_update, decisions);
+/// The whole plan for more blocks than fit on the table, from the problem's names onwards.
+fn sketch(criterion: &mut Criterion) {
+    let agent = Agent::embedded().unwrap();
+    let blocks: Vec<String> = (0..50).map(|block| format!("b{block}")).collect();
+    let names = agent.repertoire(ValueKind::Outcome, blocks.clone()).unwrap().axes().names();
+    let [done, goal] = ["place_on_counter", "place_in_drawer"].map(|skill| {
+        let each = blocks.iter().map(|block| format!("{skill}({block})"));
+        each.chain(["close_drawer".into()]).collect::<Vec<_>>()
+    });
+    let problem = Problem::named(names, &done, &goal).unwrap();
+    let theory = agent.strategy(ValueKind::Outcome).theory().unwrap();
+    criterion.bench_function("sketch/tidy, 50 blocks", |bencher| {
+        bencher.iter(|| theory.solve_by_sketch(&problem).unwrap().unwrap());
+    });
+}
+
+criterion_group!(benches, sketch, physics, vector_env, camera, network_update, decisions);
 criterion_main!(benches);

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use valuespace_env::robot::STILL;
 use valuespace_gym::ActionSpace;
-use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
-use valuespace_planners::{Planner, Policy, RelationalModel, Search, Shooter};
+use valuespace_nn::{Networks, load_networks, save_networks};
+use valuespace_planners::{Planner, PlannerKind, Strategy, Theory};
 use valuespace_skills::Actor;
 use valuespace_vfs::SkillSet;
 
@@ -19,45 +19,21 @@ use crate::repertoire::{Repertoire, Skill, ValueKind};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const WEIGHTS: &str = "weights.safetensors";
+pub(crate) const RULES: &str = "rules.json";
 /// Each limit is over fifty times the size of the real file.
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
+const MAX_RULE_BYTES: u64 = 16 << 20;
 const MAX_WEIGHT_BYTES: u64 = 256 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PlannerKind {
-    /// Random shooting on the one-step model.
-    Mpc,
-    /// Best-first search on the one-step model.
-    Search,
-    /// The model-free policy.
-    Policy,
-}
-
-impl PlannerKind {
-    pub const ALL: [Self; 3] = [Self::Mpc, Self::Search, Self::Policy];
-
-    pub fn name(self) -> &'static str {
-        ["mpc", "search", "policy"][self as usize]
-    }
-}
-
-/// The networks that work on one kind of `Z`.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Foresight {
-    pub model: Arc<Mlp>,
-    pub policy: Arc<Mlp>,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Agent {
     pub(crate) skills: Arc<[Skill]>,
     /// In the order of [`ValueKind::ALL`].
-    pub(crate) foresight: Vec<Foresight>,
+    pub(crate) strategies: Vec<Strategy>,
     pub provenance: Provenance,
 }
 
-/// As the two files of its folder.
+/// As the files of its folder.
 impl Serialize for Agent {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.files().map_err(serde::ser::Error::custom)?.serialize(serializer)
@@ -66,8 +42,8 @@ impl Serialize for Agent {
 
 impl<'de> Deserialize<'de> for Agent {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let [manifest, weights] = <[Vec<u8>; 2]>::deserialize(deserializer)?;
-        Self::decode(&manifest, &weights).map_err(serde::de::Error::custom)
+        let [manifest, weights, rules] = <[Vec<u8>; 3]>::deserialize(deserializer)?;
+        Self::decode(&manifest, &weights, &rules).map_err(serde::de::Error::custom)
     }
 }
 
@@ -77,6 +53,7 @@ impl Agent {
         Self::decode(
             include_bytes!("../embedded/manifest.json"),
             include_bytes!("../embedded/weights.safetensors"),
+            include_bytes!("../embedded/rules.json"),
         )
         .context("cannot load the embedded agent")
     }
@@ -86,6 +63,7 @@ impl Agent {
             Self::decode(
                 &read_limited(&folder.join(MANIFEST), MAX_MANIFEST_BYTES)?,
                 &read_limited(&folder.join(WEIGHTS), MAX_WEIGHT_BYTES)?,
+                &read_limited(&folder.join(RULES), MAX_RULE_BYTES)?,
             )
         };
         load().with_context(|| {
@@ -107,35 +85,38 @@ impl Agent {
                     .map(|(role, net)| (format!("{}.{role}", definition.name), net.clone())),
             );
         }
-        for (kind, Foresight { model, policy }) in ValueKind::ALL.iter().zip(&self.foresight) {
-            networks.extend(
-                [("model", model), ("policy", policy)]
-                    .map(|(role, net)| (format!("{role}.{}", kind.name()), Mlp::clone(net))),
-            );
+        for (kind, Strategy { model, policy, .. }) in ValueKind::ALL.iter().zip(&self.strategies) {
+            for (role, net) in [("model", model), ("policy", policy)] {
+                let name = format!("{role}.{}", kind.name());
+                networks.extend(net.as_deref().map(|net| (name, net.clone())));
+            }
         }
         save_networks(&networks)
     }
 
     /// Writes the manifest last, so a folder that has one is whole.
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
-        let [manifest, weights] = self.files()?;
+        let [manifest, weights, rules] = self.files()?;
+        write_atomically(&folder.join(RULES), &rules)?;
         write_atomically(&folder.join(WEIGHTS), &weights)?;
         write_atomically(&folder.join(MANIFEST), &manifest)
     }
 
-    fn files(&self) -> Result<[Vec<u8>; 2]> {
+    fn files(&self) -> Result<[Vec<u8>; 3]> {
         let weights = self.weights()?;
-        let manifest =
-            serde_json::to_string_pretty(&Manifest::new(&weights, self.provenance.clone()))? + "\n";
-        Ok([manifest.into(), weights])
+        let rules =
+            serde_json::to_vec(&Vec::from_iter(self.strategies.iter().map(|it| &it.theory)))?;
+        let manifest = serde_json::to_string_pretty(&Manifest::new(
+            &weights,
+            &rules,
+            self.provenance.clone(),
+        ))? + "\n";
+        Ok([manifest.into(), weights, rules])
     }
 
-    fn decode(manifest: &[u8], weights: &[u8]) -> Result<Self> {
+    fn decode(manifest: &[u8], weights: &[u8], rules: &[u8]) -> Result<Self> {
         let manifest = Manifest::read(manifest)?;
-        ensure!(
-            manifest.describes(weights),
-            "{WEIGHTS} is damaged or belongs to another agent: its checksum differs from the one in {MANIFEST}"
-        );
+        manifest.check(weights, rules)?;
         let mut networks =
             load_networks(weights).with_context(|| format!("{WEIGHTS} is damaged"))?;
         let mut take = |name: String| {
@@ -156,14 +137,15 @@ impl Agent {
             };
             skills.push(Skill { actor, outcome: net("outcome", 2)?, critic: net("critic", 1)? });
         }
-        let mut foresight = Vec::new();
-        for kind in ValueKind::ALL.map(ValueKind::name) {
-            foresight.push(Foresight {
-                model: take(format!("model.{kind}"))?.into(),
-                policy: take(format!("policy.{kind}"))?.into(),
-            });
+        let theories: [Option<Arc<Theory>>; 2] =
+            serde_json::from_slice(rules).with_context(|| format!("{RULES} is damaged"))?;
+        let mut strategies = Vec::new();
+        for (kind, theory) in ValueKind::ALL.map(ValueKind::name).into_iter().zip(theories) {
+            let model = Some(take(format!("model.{kind}"))?.into());
+            let policy = Some(take(format!("policy.{kind}"))?.into());
+            strategies.push(Strategy { model, policy, theory });
         }
-        Ok(Self { skills: skills.into(), foresight, provenance: manifest.provenance })
+        Ok(Self { skills: skills.into(), strategies, provenance: manifest.provenance })
     }
 
     /// Its skills for a scene with these blocks.
@@ -173,16 +155,10 @@ impl Agent {
 
     /// A planner for one episode with `repertoire`.
     pub fn planner(&self, kind: PlannerKind, repertoire: &Repertoire) -> Result<Box<dyn Planner>> {
-        let Foresight { model, policy } = &self.foresight[repertoire.kind() as usize];
-        let (axes, scale) = (repertoire.axes().clone(), repertoire.scale());
-        Ok(match kind {
-            PlannerKind::Mpc => {
-                Box::new(Shooter::new(Box::new(RelationalModel::new(model.clone(), axes, scale)?)))
-            }
-            PlannerKind::Search => {
-                Box::new(Search::new(Box::new(RelationalModel::new(model.clone(), axes, scale)?)))
-            }
-            PlannerKind::Policy => Box::new(Policy::new(policy.clone(), axes, scale, 0)?),
-        })
+        self.strategy(repertoire.kind()).planner(kind, repertoire.axes(), repertoire.scale(), 0)
+    }
+
+    pub fn strategy(&self, values: ValueKind) -> &Strategy {
+        &self.strategies[values as usize]
     }
 }

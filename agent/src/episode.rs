@@ -10,7 +10,7 @@ use valuespace_env::{
     Tabletop, Touch, shortest_plan,
 };
 use valuespace_gym::{Action, Env, derive_seed, stream};
-use valuespace_planners::{Executive, Order, Plan, Planner, RunRecord, Verdict};
+use valuespace_planners::{Executive, Order, Plan, Planner, Problem, RunRecord, Script, Verdict};
 use valuespace_vfs::{Axes, Goal, Scale, SkillSet};
 
 use crate::{Agent, PlannerKind, Repertoire, ValueKind};
@@ -131,6 +131,21 @@ impl Episode {
         })
     }
 
+    /// Like [`new`](Self::new), but it runs these `skills` in turn instead of a planner.
+    pub fn scripted(
+        agent: &Agent,
+        scenario: &Scenario,
+        settings: Settings,
+        index: u64,
+        skills: &[usize],
+    ) -> Result<Self> {
+        Self::equipped(scenario, settings, index, |facts| {
+            let (repertoire, _, goal) = agent.equipment(scenario, settings, |it| it.goal(facts))?;
+            let script = Script::new(skills.to_vec(), repertoire.scale());
+            Ok((repertoire, Box::new(script), goal))
+        })
+    }
+
     /// An episode for any skills and planner, which `equip` makes once it knows the goal's facts.
     /// It uses only the seed and the disturbances of `settings`.
     pub fn equipped(
@@ -202,6 +217,16 @@ impl Episode {
     /// `Z` now.
     pub fn values(&mut self) -> Result<Vec<f32>> {
         self.executive.values(&self.observation)
+    }
+
+    /// What is left to do, as the values show it.
+    pub fn problem(&mut self) -> Result<Problem> {
+        Problem::new(
+            self.axes().names(),
+            &self.values()?,
+            self.scale(),
+            self.goal().axes().collect(),
+        )
     }
 
     /// Interferes. The agent gets a new budget, and goes back to work if it had finished.

@@ -16,9 +16,10 @@ mod repertoire;
 mod senses;
 mod skill_tabletop;
 mod starts;
+mod theory;
 mod training;
 
-pub use agent::{Agent, PlannerKind};
+pub use agent::Agent;
 pub use assessment::{Assessment, assess};
 pub use catalogue::{SKILLS, SkillDef};
 pub use episode::{Episode, Equipment, Event, Poke, Score, Settings};
@@ -27,4 +28,5 @@ pub use manifest::Provenance;
 pub use repertoire::{Repertoire, ValueKind};
 pub use skill_tabletop::SkillTabletop;
 pub use starts::{TRAINING_BLOCKS, training_scene};
-pub use training::{Recipe, RunFolder, Training};
+pub use training::{Recipe, RunFolder, Training, WALK_LENGTH};
+pub use valuespace_planners::PlannerKind;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use valuespace_env::{ENV_VERSION, observation};
 
-use crate::agent::MANIFEST;
+use crate::agent::{MANIFEST, RULES, WEIGHTS};
 use crate::catalogue::SKILLS;
 
 /// Raised when the files change, or what the networks' inputs mean.
@@ -14,6 +14,9 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Provenance {
     /// Running it again gives the same weights on the same kind of processor.
     pub command: String,
+    /// Of any scenario that the command names, since its file may change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scenario_crc32: Option<u32>,
     pub seed: u64,
     /// Control steps of reinforcement learning, over all skills.
     pub steps: usize,
@@ -27,18 +30,20 @@ pub(crate) struct Manifest {
     skills: Vec<String>,
     observation_layout: Vec<String>,
     weights_crc32: u32,
+    rules_crc32: u32,
     #[serde(flatten)]
     pub provenance: Provenance,
 }
 
 impl Manifest {
-    pub fn new(weights: &[u8], provenance: Provenance) -> Self {
+    pub fn new(weights: &[u8], rules: &[u8], provenance: Provenance) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             env_version: ENV_VERSION,
             skills: skill_names(),
             observation_layout: observation::layout(),
             weights_crc32: crc32fast::hash(weights),
+            rules_crc32: crc32fast::hash(rules),
             provenance,
         }
     }
@@ -75,8 +80,16 @@ impl Manifest {
         Ok(manifest)
     }
 
-    pub fn describes(&self, weights: &[u8]) -> bool {
-        crc32fast::hash(weights) == self.weights_crc32
+    pub fn check(&self, weights: &[u8], rules: &[u8]) -> Result<()> {
+        for (file, bytes, checksum) in
+            [(WEIGHTS, weights, self.weights_crc32), (RULES, rules, self.rules_crc32)]
+        {
+            ensure!(
+                crc32fast::hash(bytes) == checksum,
+                "{file} is damaged or belongs to another agent: its checksum differs from the one in {MANIFEST}"
+            );
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! A representation with the model and the policy that were trained on it.
+//! A representation with the model, the policy and the rules that were learned on it.
 
 use std::sync::Arc;
 
@@ -10,7 +10,8 @@ use valuespace_env::Fact;
 use valuespace_gym::{Action, Rng};
 use valuespace_nn::{Learner, Mlp, decayed};
 use valuespace_planners::{
-    Experience, Model, Plan, Planner, Policy, PolicyLearner, Query, RelationalModel, Shooter, Walk,
+    Experience, Model, Plan, Planner, Policy, PolicyLearner, Query, RelationalModel, Shooter,
+    Symbolic, Theory, Walk,
 };
 use valuespace_vfs::{Axes, Scale, SkillSet, StopRule};
 
@@ -29,15 +30,18 @@ const RATE: f32 = 2e-3;
 pub(crate) enum Chooser {
     Mpc,
     Policy,
+    Symbolic,
     /// Any skill, each as likely.
     Random,
 }
 
 impl Chooser {
-    pub const PLANNERS: [Self; 2] = [Self::Mpc, Self::Policy];
+    pub const PLANNERS: [Self; 3] = [Self::Mpc, Self::Policy, Self::Symbolic];
+    /// Those that improve with updates, and so have a learning curve.
+    pub const NEURAL: [Self; 2] = [Self::Mpc, Self::Policy];
 
     pub fn name(self) -> &'static str {
-        ["mpc", "policy", "random"][self as usize]
+        ["mpc", "policy", "symbolic", "random"][self as usize]
     }
 }
 
@@ -118,6 +122,8 @@ pub(crate) struct Method {
     pub perception: Arc<Perception>,
     model: Arc<Mlp>,
     policy: Arc<Mlp>,
+    /// Over the values, which for a code are those of its reader.
+    theory: Arc<Theory>,
 }
 
 impl Method {
@@ -140,6 +146,7 @@ impl Method {
             perception,
             model: relational.net.clone().into(),
             policy: policy.net().clone().into(),
+            theory: Theory::learn(&experience.logs())?.into(),
         };
         let updates = lessons.updates.div_ceil(STAGES);
         for stage in 0..STAGES {
@@ -179,6 +186,9 @@ impl Method {
             Chooser::Mpc => Box::new(Shooter::new(self.model(axes)?)),
             Chooser::Policy => {
                 Box::new(Policy::new(self.policy.clone(), axes.clone(), scale, width)?)
+            }
+            Chooser::Symbolic => {
+                Box::new(Symbolic::new(self.theory.clone(), &axes.names(), scale)?)
             }
             Chooser::Random => Box::new(AnySkill(axes.len())),
         };
@@ -231,6 +241,6 @@ struct AnySkill(usize);
 
 impl Planner for AnySkill {
     fn plan(&mut self, _query: Query, rng: &mut Rng) -> Result<Option<Plan>> {
-        Ok(Some(Plan { skills: vec![rng.random_range(0..self.0)], predicted: None }))
+        Ok(Some(Plan::of(vec![rng.random_range(0..self.0)])))
     }
 }

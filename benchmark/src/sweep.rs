@@ -111,7 +111,7 @@ impl Sweep<'_> {
     fn agent(&self, store: &Store, seed: u64) -> Result<Agent> {
         let (embedded, path) = (Agent::embedded()?, store.path.join(format!("agents/seed-{seed}")));
         let recipe = self.config.skill_effort.map(|effort| Recipe { seed, effort, scenario: None });
-        let Some(recipe) = recipe.filter(|it| it.command() != embedded.provenance.command) else {
+        let Some(recipe) = recipe.filter(|it| !it.makes(&embedded)) else {
             return Ok(embedded);
         };
         let _lock = lock(&path.with_extension("lock"))?;

@@ -73,6 +73,14 @@ impl Tabletop {
         self.world.scene()
     }
 
+    /// Starts the episode again from any scene, with the same goal, and gives its observation.
+    pub fn begin_at(&mut self, scene: Scene) -> Vec<f32> {
+        (self.world, self.problem.scene) = (World::new(scene.clone()), scene);
+        self.judge = self.ending.judge(&self.problem);
+        (self.steps, self.status) = (0, Status::Running);
+        self.observation()
+    }
+
     /// Lets someone interfere on every step from now on, or stops them.
     pub fn touch(&mut self, touch: Option<Touch>) {
         self.world.touch = touch;
@@ -114,10 +122,7 @@ impl Env for Tabletop {
             self.rng = Rng::seed_from_u64(seed);
         }
         self.problem = self.scenario.draw(&mut self.rng)?;
-        self.world = World::new(self.problem.scene.clone());
-        self.judge = self.ending.judge(&self.problem);
-        (self.steps, self.status) = (0, Status::Running);
-        Ok(self.observation())
+        Ok(self.begin_at(self.problem.scene.clone()))
     }
 
     fn step(&mut self, action: &Action) -> Result<Step> {

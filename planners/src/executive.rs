@@ -36,6 +36,17 @@ pub enum Verdict {
     NoPlan(String),
 }
 
+impl Verdict {
+    /// Why an episode ended. Without a verdict, the agent was stopped.
+    pub fn words(verdict: Option<&Self>) -> &str {
+        match verdict {
+            Some(Self::Done) => "the values say that the goal holds",
+            Some(Self::NoPlan(reason)) => reason,
+            None => "the budget of skill runs is used up",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct RunRecord {
     /// Its first skill is the one that ran.
@@ -125,7 +136,7 @@ impl Executive {
         ensure!(skill < count, "there is no skill {skill} among the {count}");
         let before = self.values(observation)?;
         self.chosen_from = self.skills.scale().snap(&before);
-        self.begin(Plan { skills: vec![skill], predicted: None }, before, Duration::ZERO);
+        self.begin(Plan::of(vec![skill]), before, Duration::ZERO);
         Ok(())
     }
 

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use valuespace_gym::{Action, Env, Rng, Start, Status};
 use valuespace_vfs::{Axes, Family, Reading, SkillEnv, SkillSet};
 
+use crate::Log;
+
 /// One episode of random skills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Walk {
@@ -35,10 +37,22 @@ pub fn explore<E: Env>(
     wild: f64,
     rng: &mut Rng,
 ) -> Result<Walk> {
+    let values = env.reset(Start::seeded(rng.random()))?;
+    wander(env, values, runs, wild, rng)
+}
+
+/// Like [`explore`], from where the env is now. `values` are those there.
+pub fn wander<E: Env>(
+    env: &mut SkillEnv<E>,
+    values: Vec<f32>,
+    runs: usize,
+    wild: f64,
+    rng: &mut Rng,
+) -> Result<Walk> {
     let (axes, scale) = (env.skills().axes().clone(), env.skills().scale());
     let mut walk = Walk {
         objects: axes.objects().len(),
-        states: vec![[env.reset(Start::seeded(rng.random()))?, env.code()?].concat()],
+        states: vec![[values, env.code()?].concat()],
         skills: Vec::new(),
     };
     // Each walk has its own tastes, so that some go far in one direction.
@@ -106,7 +120,8 @@ impl<'a> Experience<'a> {
         walks.sort_by_key(|walk| walk.objects);
         let (mut groups, mut runs) = (Vec::new(), Vec::new());
         for peers in walks.chunk_by(|a, b| a.objects == b.objects) {
-            let axes = Axes::new(families.to_vec(), vec![String::new(); peers[0].objects])?;
+            let objects = (0..peers[0].objects).map(|object| object.to_string()).collect();
+            let axes = Axes::new(families.to_vec(), objects)?;
             for (index, walk) in peers.iter().enumerate() {
                 let length = axes.len() + code_width * (1 + walk.objects);
                 let fits = walk.states.len() == walk.skills.len() + 1
@@ -128,6 +143,15 @@ impl<'a> Experience<'a> {
     /// Makes a policy spend half of its learning on the goal that this one skill is done.
     pub fn favouring(self, favourite: Option<usize>) -> Self {
         Self { favourite, ..self }
+    }
+
+    /// Its walks as rules are learned from them, with objects named by number.
+    pub fn logs(&self) -> Vec<Log> {
+        let log = |(axes, walks): &(Axes, Vec<&Walk>)| Log {
+            names: axes.names(),
+            walks: walks.iter().map(|&walk| walk.clone()).collect(),
+        };
+        self.groups.iter().map(log).collect()
     }
 
     pub(crate) fn sample(&self, rng: &mut Rng) -> Transition<'_> {

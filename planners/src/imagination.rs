@@ -6,14 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::memory::key;
-use crate::planner::MAX_DOUBT_COST;
+use crate::planner::{doubt, risk};
 use crate::{Model, Plan, Query};
 
 /// Above this many states the graph starts afresh, which bounds its memory.
 const MAX_STATES: usize = 20_000;
-
-/// In skill runs. A failure wastes more than its own run, since it may leave a mess.
-const FAILURE_COST: f32 = 5.0;
 
 pub(crate) type Node = usize;
 
@@ -88,15 +85,13 @@ impl Outlook<'_> {
         let (next, predicted) = graph.edges[&(node, skill)];
         let observed =
             graph.model.observed_chance(self.query.state, skill).filter(|_| node == self.root);
-        let risk = |chance: f32| -FAILURE_COST * chance.max(0.01).ln();
-        let doubt = (observed.map_or(0.0, risk) - risk(predicted)).clamp(0.0, MAX_DOUBT_COST);
-        Ok(Some((next, 1.0 + penalty + risk(predicted) + doubt)))
+        Ok(Some((next, 1.0 + penalty + risk(predicted) + doubt(observed, predicted))))
     }
 
     /// `None` if there are no skills.
     pub fn plan(self, skills: Vec<usize>) -> Result<Option<Plan>> {
         let Some(&first) = skills.first() else { return Ok(None) };
         let prediction = self.graph.model.predict(&self.graph.states[self.root].0, first)?;
-        Ok(Some(Plan { skills, predicted: Some(prediction.expected) }))
+        Ok(Some(Plan { predicted: Some(prediction.expected), ..Plan::of(skills) }))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! This crate never sees a simulator, a pose or a fact: only values, and the names of their axes.
 
+mod accuracy;
 mod executive;
 mod experience;
 mod imagination;
@@ -11,15 +12,22 @@ mod planner;
 mod policy;
 mod relational_model;
 mod relations;
+mod script;
 mod search;
 mod shooter;
+mod strategy;
+mod symbolic;
 
+pub use accuracy::Accuracy;
 pub use executive::{Executive, Order, RunRecord, Verdict};
-pub use experience::{Experience, Walk, explore};
+pub use experience::{Experience, Walk, explore, wander};
 pub use memory::Memory;
 pub use model::{Breadth, Model, Prediction};
-pub use planner::{Plan, Planner, Query};
+pub use planner::{Plan, Planner, Query, Reason};
 pub use policy::{Policy, PolicyLearner};
 pub use relational_model::RelationalModel;
+pub use script::Script;
 pub use search::Search;
 pub use shooter::Shooter;
+pub use strategy::{PlannerKind, Strategy, StrategyLearner};
+pub use symbolic::{Log, Pddl, Problem, Symbolic, Theory};

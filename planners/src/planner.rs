@@ -1,4 +1,5 @@
 use anyhow::Result;
+use serde::Serialize;
 use valuespace_gym::Rng;
 use valuespace_vfs::Goal;
 
@@ -7,6 +8,19 @@ use crate::Memory;
 /// The most, in skill runs, that a low value now counts against a skill. That is enough to pass up
 /// a gamble which would save one run, and too little to put off a needed skill by two idle ones.
 pub(crate) const MAX_DOUBT_COST: f32 = 1.5;
+
+/// In skill runs. A failure wastes more than its own run, since it may leave a mess.
+const FAILURE_COST: f32 = 5.0;
+
+/// What a skill with this chance of success costs beyond its one run.
+pub(crate) fn risk(chance: f32) -> f32 {
+    -FAILURE_COST * chance.max(0.01).ln()
+}
+
+/// What a skill costs beyond that, if its value shows a lower chance than was predicted.
+pub(crate) fn doubt(observed: Option<f32>, predicted: f32) -> f32 {
+    (observed.map_or(0.0, risk) - risk(predicted)).clamp(0.0, MAX_DOUBT_COST)
+}
 
 /// Everything that a planner is told.
 #[derive(Clone, Copy)]
@@ -32,6 +46,22 @@ pub struct Plan {
     pub skills: Vec<usize>,
     /// The state expected after the first skill, from planners that have a model.
     pub predicted: Option<Vec<f32>>,
+    pub reason: Option<Reason>,
+}
+
+impl Plan {
+    pub fn of(skills: Vec<usize>) -> Self {
+        Self { skills, predicted: None, reason: None }
+    }
+}
+
+/// Why the symbolic planner runs a skill, in words.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Reason {
+    /// What the plan's skills are for.
+    pub subgoal: String,
+    /// The rule that it counts on for the first.
+    pub rule: String,
 }
 
 /// Chooses skills within one episode.

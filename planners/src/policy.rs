@@ -76,8 +76,7 @@ impl Planner for Policy {
         };
         let values: Vec<f32> = logits.iter().zip(&options).map(value).collect();
         let best = argmax(&values);
-        Ok((values[best] >= HOPELESS)
-            .then(|| Plan { skills: vec![options[best]], predicted: None }))
+        Ok((values[best] >= HOPELESS).then(|| Plan::of(vec![options[best]])))
     }
 }
 

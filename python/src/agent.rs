@@ -9,13 +9,13 @@ use valuespace::agent::{
     self, Episode, Event, PlannerKind, Recipe, Repertoire, RunFolder, Settings, ValueKind,
 };
 use valuespace::cli::read_named_scenario;
-use valuespace::env::{Ending, Tabletop};
-use valuespace::gym::{derive_seed, parallel_map, stream};
-use valuespace::planners::{Memory, Query, Verdict, Walk, explore};
-use valuespace::vfs::{SkillEnv, SkillSet};
+use valuespace::gym::{parallel_map, stream};
+use valuespace::planners::{self, Memory, Query, Verdict, Walk};
+use valuespace::vfs::SkillSet;
 
 use crate::convert::{self, Fallible, check_signals, matrix, one_of, watcher};
 use crate::scenario::Scenario;
+use crate::theory::{Problem, Theory};
 
 /// Jobs for each thread between two looks for Ctrl-C.
 const BATCH: usize = 16;
@@ -30,8 +30,7 @@ type Walked<'py> = (Bound<'py, PyArray2<f32>>, Vec<usize>);
 
 impl Agent {
     fn repertoire(&self, scenario: &Scenario, values: &str) -> Result<Repertoire> {
-        let values = one_of("kind of value", values, &ValueKind::ALL, ValueKind::name)?;
-        self.0.repertoire(values, scenario.0.block_names())
+        self.0.repertoire(values_named(values)?, scenario.0.block_names())
     }
 }
 
@@ -93,6 +92,22 @@ impl Agent {
         Ok(matrix(py, values.concat(), skills.axes().len())?)
     }
 
+    fn theory(&self, values: &str) -> Fallible<Theory> {
+        Ok(Theory(self.0.strategy(values_named(values)?).theory()?.clone()))
+    }
+
+    fn problem(
+        &self,
+        observation: PyArrayLike1<f32, AllowTypeChange>,
+        scenario: &Scenario,
+        values: &str,
+    ) -> Fallible<Problem> {
+        let mut skills = self.repertoire(scenario, values)?;
+        let values = skills.values(&observation.as_array().to_vec())?;
+        let goal = skills.goal(&scenario.0.fixed_goal()?)?.axes().collect();
+        Ok(Problem(planners::Problem::new(skills.axes().names(), &values, skills.scale(), goal)?))
+    }
+
     fn plan(
         &self,
         observation: PyArrayLike1<f32, AllowTypeChange>,
@@ -130,11 +145,7 @@ impl Agent {
                 match episode.advance()? {
                     Event::Ran(record) => skills.push(episode.axes().name(record.skill())),
                     Event::Ended(score) => {
-                        let ending = match &score.verdict {
-                            Some(Verdict::Done) => "the values say that the goal holds".into(),
-                            Some(Verdict::NoPlan(reason)) => reason.clone(),
-                            None => "the budget of skill runs is used up".into(),
-                        };
+                        let ending = Verdict::words(score.verdict.as_ref()).into();
                         return Ok((score.succeeded(), skills, score.fewest_skills, ending));
                     }
                     Event::Stepped | Event::Disturbed(_) => {}
@@ -155,22 +166,16 @@ impl Agent {
     ) -> Fallible<Vec<Walked<'py>>> {
         let (skills, (episodes, runs)) = (self.repertoire(scenario, values)?, size);
         let walks = batched(py, episodes, threads, |index| {
-            let env = Tabletop::new(
-                scenario.0.clone(),
-                Ending::Never,
-                derive_seed(seed, "walk env", index as u64),
-            )?;
-            explore(
-                &mut SkillEnv::new(env, Box::new(skills.clone())),
-                runs,
-                0.0,
-                &mut stream(seed, "walk", index as u64),
-            )
+            skills.explore(&scenario.0, runs, seed, index as u64)
         })?;
         let convert =
             |walk: Walk| Ok((matrix(py, walk.states.concat(), skills.axes().len())?, walk.skills));
         walks.into_iter().map(convert).collect()
     }
+}
+
+fn values_named(name: &str) -> Result<ValueKind> {
+    one_of("kind of value", name, &ValueKind::ALL, ValueKind::name)
 }
 
 pub fn planner_named(name: &str) -> Result<PlannerKind> {

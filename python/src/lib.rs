@@ -6,6 +6,7 @@ mod convert;
 mod scenario;
 mod space;
 mod tabletop;
+mod theory;
 mod trained;
 mod vector;
 
@@ -29,6 +30,8 @@ mod _native {
     use crate::space::{Rollout, ValueSpace};
     #[pymodule_export]
     use crate::tabletop::{Blueprint, Tabletop};
+    #[pymodule_export]
+    use crate::theory::{Problem, Theory};
     #[pymodule_export]
     use crate::trained::TrainedSkill;
     #[pymodule_export]

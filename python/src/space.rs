@@ -16,6 +16,7 @@ use valuespace::gym::Action;
 use crate::agent::planner_named;
 use crate::bridge::PythonEnv;
 use crate::convert::{Fallible, matrix, one_of, watcher};
+use crate::theory::{Problem, Theory};
 
 /// A name, a value, a success check and the most steps.
 type Description = (String, Option<Py<PyAny>>, Option<Py<PyAny>>, usize);
@@ -97,6 +98,20 @@ impl ValueSpace {
             seed,
             max_runs,
         )?))
+    }
+
+    fn theory(&self) -> Fallible<Theory> {
+        Ok(Theory(self.0.theory()?.clone()))
+    }
+
+    fn with_theory(&self, theory: &Theory) -> Fallible<Self> {
+        let mut space = self.0.clone();
+        space.set_theory(theory.0.clone())?;
+        Ok(Self(space))
+    }
+
+    fn problem(&self, observation: PyReadonlyArray1<f32>, goal: Vec<String>) -> Fallible<Problem> {
+        Ok(Problem(self.0.problem(&observation.as_array().to_vec(), &goal)?))
     }
 
     fn needs_observations(&self) -> bool {

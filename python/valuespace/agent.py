@@ -70,6 +70,16 @@ class Agent:
         """The skills that lead to `goal`: none if it holds, and `None` if it sees no way."""
         return self._native.plan(observation, _native.Scenario(**scene), planner, values, seed)
 
+    def theory(self, *, values: str = "outcome") -> _native.Theory:
+        """Its rules and its sketch, as `valuespace rules` prints them."""
+        return self._native.theory(values)
+
+    def problem(
+        self, observation: ArrayLike, *, values: str = "outcome", **scene: Unpack[Scene]
+    ) -> _native.Problem:
+        """What its `theory` needs to know of a start and a goal."""
+        return self._native.problem(observation, _native.Scenario(**scene), values)
+
     def run(
         self,
         *,

@@ -34,7 +34,7 @@ class Skill:
 
 
 class ValueSpace:
-    """Skills, their values, and a one-step model and a policy over those values.
+    """Skills, their values, and a one-step model, a policy and rules over those values.
 
     A goal is the name of a skill that is to be done, a list of such names, or `"reward"`: that the
     env ends the episode with a positive reward. If there is a `rest_action` that does nothing,
@@ -56,7 +56,7 @@ class ValueSpace:
         seed: int = 0,
         progress: Progress | None = None,
     ) -> "ValueSpace":
-        """Learns any missing values, then the model and the policy, each from random skill `runs`.
+        """Learns any missing values, then the model, the policy and the rules, from random skill `runs`.
 
         `state="observation"` gives a baseline: a policy over raw observations, with no model.
         """
@@ -73,7 +73,7 @@ class ValueSpace:
         seed: int = 0,
         progress: Progress | None = None,
     ) -> "ValueSpace":
-        """Learns the values alone and afresh. Any model and policy were for the old ones, and go."""
+        """Learns the values alone and afresh. All else was learned for the old ones, and goes."""
         with self._using(env, seed) as adapter:
             self._native = self._native.learned(adapter, None, (runs, updates, seed), progress)
         return self
@@ -107,6 +107,21 @@ class ValueSpace:
         """Plays one episode from `env.reset(seed=seed)`."""
         with self._using(env, seed) as adapter:
             return self._native.run(adapter, _names(goal), planner, seed, max_runs)
+
+    @property
+    def theory(self) -> _native.Theory:
+        """The rules that `planner="symbolic"` uses. Skills named like `stack(a, b)` share theirs,
+        so a theory that was learned with few objects can be set on a space with many."""
+        return self._native.theory()
+
+    @theory.setter
+    def theory(self, theory: _native.Theory) -> None:
+        self._native = self._native.with_theory(theory)
+
+    def problem(self, observation: Any, goal: str | Sequence[str]) -> _native.Problem:
+        """What a `Theory` needs to know of a start and a goal."""
+        with self._using() as adapter:
+            return self._native.problem(adapter.see(observation), _names(goal))
 
     def save(self, path: Path) -> None:
         """Saves all that was learned. The skills' own code and weights are not included."""

@@ -3,6 +3,7 @@
 mod bench;
 mod narration;
 mod options;
+mod rules;
 mod run;
 mod setup;
 mod signals;
@@ -37,6 +38,8 @@ enum Command {
     Bench(bench::Bench),
     /// Merge a benchmark's shards, and write its report
     Report(bench::Report),
+    /// Print the rules and the sketch that were learned from the values, or export them as PDDL
+    Rules(rules::Rules),
 }
 
 impl Command {
@@ -47,6 +50,7 @@ impl Command {
             Self::Skills(skills) => skills.execute(out),
             Self::Bench(bench) => bench.execute(out),
             Self::Report(report) => report.execute(out),
+            Self::Rules(rules) => rules.execute(out),
         }
     }
 }

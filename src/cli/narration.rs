@@ -1,7 +1,7 @@
 //! One episode told as text: each chosen skill, with the values that it was chosen from.
 
 use valuespace_agent::{Episode, Event};
-use valuespace_planners::RunRecord;
+use valuespace_planners::{Reason, RunRecord};
 use valuespace_vfs::Stop;
 
 use crate::recording::{ending, fact_list};
@@ -48,6 +48,9 @@ impl Narrator {
             );
         }
         self.text += "\n";
+        if let Some(Reason { subgoal, rule }) = &record.plan.reason {
+            self.text += &format!("   subgoal: {subgoal}\n   rule: {rule}\n");
+        }
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         for (axis, (name, &value)) in names.iter().zip(&record.before).enumerate() {
             let is_goal = episode.goal().axes().any(|wanted| wanted == axis);

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use valuespace_agent::{Agent, read_limited};
 use valuespace_env::Scenario;
 
-const MAX_SCENARIO_BYTES: u64 = 1 << 20;
+const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
 pub struct Threads {
@@ -37,11 +37,13 @@ impl AgentChoice {
     }
 }
 
+pub fn read_text(path: &Path) -> Result<String> {
+    String::from_utf8(read_limited(path, MAX_TEXT_BYTES)?)
+        .with_context(|| format!("{} is not UTF-8 text: save it as UTF-8", path.display()))
+}
+
 pub fn read_scenario(path: &Path) -> Result<Scenario> {
-    let file = path.display().to_string();
-    let text = String::from_utf8(read_limited(path, MAX_SCENARIO_BYTES)?)
-        .with_context(|| format!("{file} is not UTF-8 text: save it as UTF-8"))?;
-    Scenario::parse(&text, &file)
+    Scenario::parse(&read_text(path)?, &path.display().to_string())
 }
 
 /// A scenario with its file's name, as a training recipe records it.

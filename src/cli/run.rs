@@ -1,5 +1,5 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -9,7 +9,7 @@ use valuespace_env::Scenario;
 use valuespace_gym::parallel_map;
 
 use super::narration;
-use super::options::{Threads, check_picture_path, progress_bar};
+use super::options::{Threads, check_picture_path, progress_bar, read_text};
 use super::setup::Setup;
 use super::trace::{self, TraceFile};
 use crate::recording::ending;
@@ -22,6 +22,9 @@ const BATCH: usize = 128;
 pub struct Run {
     #[command(flatten)]
     setup: Setup,
+    /// Instead of planning, follow a plan for the PDDL that `rules --out` writes
+    #[arg(long, value_name = "FILE", conflicts_with = "planner")]
+    plan: Option<PathBuf>,
     /// One episode is shown skill by skill; more are summed up
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     episodes: u64,
@@ -56,7 +59,8 @@ struct Summary {
     mean_optimal_skills: Option<f64>,
     /// The median.
     decision_ms: Option<f64>,
-    planner: PlannerKind,
+    /// `None` for a given plan.
+    planner: Option<PlannerKind>,
     values: ValueKind,
     seed: u64,
 }
@@ -64,9 +68,16 @@ struct Summary {
 impl Run {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
         let (scenario, agent, threads) =
-            (self.setup.scenario()?, self.setup.agent.load()?, self.threads.count());
+            (self.setup.scene.scenario()?, self.setup.agent.load()?, self.threads.count());
         // A goal with no plan is refused before an earlier trace is overwritten.
-        let first = Episode::new(&agent, &scenario, self.setup.settings(), 0)?;
+        let settings = self.setup.settings();
+        let script =
+            self.plan.as_deref().map(|path| self.read_plan(path, &agent, &scenario)).transpose()?;
+        let begin = |index| match &script {
+            Some(skills) => Episode::scripted(&agent, &scenario, settings, index, skills),
+            None => Episode::new(&agent, &scenario, settings, index),
+        };
+        let first = begin(0)?;
         if let Some(path) = &self.video {
             check_picture_path(path, "gif").context("--video")?;
             write_atomically(path, &video::record(first, threads)?)?;
@@ -77,7 +88,7 @@ impl Run {
         for first in (0..self.episodes).step_by(BATCH * threads) {
             let batch = (first..self.episodes).take(BATCH * threads);
             for played in parallel_map(threads, batch, |index| {
-                self.play(&agent, &scenario, index).inspect(|_| bar.inc(1))
+                self.play(begin(index)?, index).inspect(|_| bar.inc(1))
             })? {
                 if !self.json && !played.text.is_empty() {
                     bar.suspend(|| out.write_all(played.text.as_bytes()))?;
@@ -98,8 +109,13 @@ impl Run {
         Ok(())
     }
 
-    fn play(&self, agent: &Agent, scenario: &Scenario, index: u64) -> Result<Played> {
-        let mut episode = Episode::new(agent, scenario, self.setup.settings(), index)?;
+    fn read_plan(&self, path: &Path, agent: &Agent, scenario: &Scenario) -> Result<Vec<usize>> {
+        let problem = Episode::new(agent, scenario, self.setup.settings(), 0)?.problem()?;
+        let pddl = agent.strategy(self.setup.values).theory()?.pddl(&problem)?;
+        pddl.read_plan(&read_text(path)?).with_context(|| path.display().to_string())
+    }
+
+    fn play(&self, mut episode: Episode, index: u64) -> Result<Played> {
         let mut narrator = (self.episodes == 1).then(|| narration::Narrator::new(&episode));
         let (mut decision_ms, mut trace) = (Vec::new(), String::new());
         loop {
@@ -141,7 +157,7 @@ impl Run {
             mean_skills: mean(|score| score.skills),
             mean_optimal_skills: mean(|score| score.fewest_skills),
             decision_ms: decision_ms.get(decision_ms.len() / 2).copied(),
-            planner: self.setup.planner,
+            planner: self.plan.is_none().then_some(self.setup.planner),
             values: self.setup.values,
             seed: self.setup.seed,
         }

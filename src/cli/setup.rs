@@ -10,7 +10,7 @@ use valuespace_env::{Scenario, Shift, Task};
 use super::options::{AgentChoice, one_of, read_scenario};
 
 #[derive(Args, Clone, Debug, PartialEq)]
-pub struct Setup {
+pub struct SceneChoice {
     /// A built-in task
     #[arg(long, value_name = "NAME", default_value = "stow", ignore_case = true, value_parser = one_of(Task::ALL, Task::name))]
     pub task: Task,
@@ -29,6 +29,12 @@ pub struct Setup {
     /// Make scenes unlike those of training, as `bench` does
     #[arg(long, value_name = "NAMES", value_delimiter = ',', ignore_case = true, value_parser = one_of(Shift::ALL, Shift::name))]
     pub shift: Vec<Shift>,
+}
+
+#[derive(Args, Clone, Debug, PartialEq)]
+pub struct Setup {
+    #[command(flatten)]
+    pub scene: SceneChoice,
     /// Have someone interfere once or twice an episode
     #[arg(long)]
     pub disturb: bool,
@@ -45,7 +51,7 @@ pub struct Setup {
     pub seed: u64,
 }
 
-impl Setup {
+impl SceneChoice {
     pub fn scenario(&self) -> Result<Scenario> {
         let mut scenario = match &self.scenario {
             Some(path) => read_scenario(path)?,
@@ -62,7 +68,9 @@ impl Setup {
         }
         Ok(scenario)
     }
+}
 
+impl Setup {
     pub fn settings(&self) -> Settings {
         Settings {
             planner: self.planner,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use valuespace_agent::Episode;
-use valuespace_planners::RunRecord;
+use valuespace_planners::{Reason, RunRecord};
 use valuespace_vfs::Stop;
 
 #[derive(Serialize)]
@@ -17,6 +17,8 @@ struct Line<'a> {
     run: usize,
     skill: &'a str,
     plan: Vec<&'a str>,
+    #[serde(flatten)]
+    reason: Option<&'a Reason>,
     stop: Option<Stop>,
     steps: usize,
     axes: &'a [String],
@@ -55,6 +57,7 @@ pub fn line(
         run,
         skill: &axes[record.skill()],
         plan: record.plan.skills.iter().map(|&skill| axes[skill].as_str()).collect(),
+        reason: record.plan.reason.as_ref(),
         stop: record.stop,
         steps: record.steps,
         axes: &axes,

@@ -83,40 +83,29 @@ impl Train {
         Ok((folder, training))
     }
 
-    fn train(&self, folder: RunFolder, mut training: Training, stop: &StopRequests) -> Result<()> {
-        let (started, mut saved) = (Instant::now(), Instant::now());
+    fn train(&self, folder: RunFolder, training: Training, stop: &StopRequests) -> Result<()> {
+        let started = Instant::now();
         let (phases, _) = training.progress();
         let display = MultiProgress::new();
         let bars: Vec<ProgressBar> = phases
             .chunk_by(|a, b| a == b)
             .map(|steps| display.add(progress_bar(steps[0], steps.len() as u64)))
             .collect();
-        loop {
-            show_progress(&bars, &training);
-            if !training.advance(self.threads.count())? {
-                break;
-            }
-            let is_stopping = stop.is_requested();
-            if is_stopping || saved.elapsed() >= RunFolder::CHECKPOINT_INTERVAL {
-                folder.save(&training)?;
-                saved = Instant::now();
-                if display.is_hidden() {
-                    let done = training.progress().1;
-                    note(format_args!(
-                        "step {done} of {} ({}): {}",
-                        phases.len(),
-                        phases[done - 1],
-                        training.status()
-                    ));
-                }
+        show_progress(&bars, &training);
+        folder.train(training, self.threads.count(), &mut |training, is_checkpoint| {
+            show_progress(&bars, training);
+            let (is_stopping, done) = (stop.is_requested(), training.progress().1);
+            if display.is_hidden() && (is_checkpoint || is_stopping) {
+                let (steps, phase) = (phases.len(), phases[done - 1]);
+                note(format_args!("step {done} of {steps} ({phase}): {}", training.status()));
             }
             if is_stopping {
                 bars.iter().for_each(ProgressBar::abandon);
                 return Err(Interrupted(self.out.clone()).into());
             }
-        }
+            Ok(())
+        })?;
         bars.iter().for_each(ProgressBar::finish);
-        folder.finish(&training)?;
         note(format_args!(
             "finished in {}; the learning curves are in curves.svg and curves.csv",
             HumanDuration(started.elapsed())

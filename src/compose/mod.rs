@@ -12,18 +12,18 @@ mod trained;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use valuespace_agent::PlannerKind;
 use valuespace_gym::{Action, Env, Start, Status, stream};
-use valuespace_nn::{Learner, Mlp, decayed};
+use valuespace_nn::decayed;
 use valuespace_planners::{
-    Executive, Experience, Memory, Order, Planner, Policy, PolicyLearner, Query, RelationalModel,
-    Search, Shooter, Verdict, explore,
+    Executive, Experience, Memory, Order, Planner, PlannerKind, Problem, Query, Strategy,
+    StrategyLearner, Theory, Verdict, explore,
 };
 use valuespace_vfs::{Goal, Scale, SkillEnv, SkillSet, Stop, checked_values};
 
 pub use self::rollout::{Rollout, Run};
 pub use self::skill_set::{Callback, REWARD, Skill};
 use self::skill_set::{Flagged, OwnSkills, flagged};
+pub use self::storage::{load_theory, save_theory};
 pub use self::trained::TrainedSkill;
 
 const RATE: f32 = 2e-3;
@@ -90,36 +90,32 @@ impl State {
 }
 
 #[derive(Clone)]
-struct Strategy {
-    /// `None` for [`State::Observation`].
-    model: Option<Arc<Mlp>>,
-    policy: Arc<Mlp>,
-    /// Whether any episode that it learned from reached [`REWARD`].
-    is_rewarded: bool,
-}
-
-#[derive(Clone)]
 pub struct ValueSpace {
     skills: OwnSkills,
-    strategy: Option<Strategy>,
+    strategy: Strategy,
+    /// Whether it has learned from episodes, and none of them reached [`REWARD`].
+    is_unrewarded: bool,
 }
 
 impl ValueSpace {
     /// `rest` is an action that does nothing. With one, every run ends with two steps of it.
     pub fn new(skills: Vec<Skill>, rest: Option<Action>) -> Result<Self> {
-        Ok(Self { skills: OwnSkills::new(skills, rest)?, strategy: None })
+        Ok(Self::unlearned(OwnSkills::new(skills, rest)?))
     }
 
-    /// Learns a value for each skill that has only a success check. Any model and policy are
-    /// dropped, since they were made for the old values.
+    fn unlearned(skills: OwnSkills) -> Self {
+        Self { skills, strategy: Strategy::default(), is_unrewarded: false }
+    }
+
+    /// Learns a value for each skill that has only a success check. Any model, policy and rules
+    /// are dropped, since they were made for the old values.
     pub fn learn_values(&mut self, env: &mut dyn Env, budget: Budget, watch: Watch) -> Result<()> {
         budget.check()?;
-        (self.skills, self.strategy) =
-            (outcomes::learn(self.skills.clone(), env, budget, watch)?, None);
+        *self = Self::unlearned(outcomes::learn(self.skills.clone(), env, budget, watch)?);
         Ok(())
     }
 
-    /// Learns any missing values, then the one-step model and the policy, from random skill runs.
+    /// Learns any missing values, then the model, the policy and the rules, from random skill runs.
     pub fn learn(
         &mut self,
         env: &mut dyn Env,
@@ -156,22 +152,42 @@ impl ValueSpace {
         ensure!(is_rewarded || width == 0, NEVER_REWARDED);
         let experience =
             Experience::new(&families, width, &walks)?.favouring(is_rewarded.then_some(reward));
-        let mut model =
-            (width == 0).then(|| Learner::new(RelationalModel::untrained_net(&families, rng)));
-        let mut policy = PolicyLearner::new(&families, width, rng);
+        let mut learner = StrategyLearner::new(&families, width, rng);
         for (progress, updates) in stages(budget.updates) {
             watch("fitting the model and the policy", progress)?;
-            if let Some(model) = &mut model {
-                RelationalModel::fit(model, &experience, updates, decayed(RATE, progress), rng)?;
-            }
-            policy.fit(&experience, updates, decayed(RATE / 2.0, progress), rng)?;
+            learner.fit(&experience, updates, decayed(RATE, progress), rng)?;
+        }
+        let mut strategy = learner.strategy();
+        if width == 0 {
+            watch("learning rules", 0.0)?;
+            strategy.theory = Some(Theory::learn(&experience.logs())?.into());
         }
         // The code is the end of each of the policy's rows.
-        let factors = [&vec![1.0; policy.net().inputs() - width], &factors[..width]].concat();
-        let policy = policy.net().clone().after_scaling(&factors).into();
-        let strategy = Strategy { model: model.map(|it| it.net.into()), policy, is_rewarded };
-        (self.skills, self.strategy) = (skills, Some(strategy));
+        strategy.policy = strategy.policy.map(|net| {
+            let factors = [&vec![1.0; net.inputs() - width], &factors[..width]].concat();
+            Arc::unwrap_or_clone(net).after_scaling(&factors).into()
+        });
+        *self = Self { skills, strategy, is_unrewarded: !is_rewarded };
         Ok(())
+    }
+
+    /// Skills named like `stack(a, b)` share their rules with all others named `stack`.
+    pub fn theory(&self) -> Result<&Arc<Theory>> {
+        self.strategy.theory().context("call learn first")
+    }
+
+    /// Gives the symbolic planner rules from elsewhere, such as a space with fewer objects.
+    pub fn set_theory(&mut self, theory: Arc<Theory>) -> Result<()> {
+        theory.check(&self.skills.axes().names())?;
+        self.strategy.theory = Some(theory);
+        Ok(())
+    }
+
+    /// What a [`Theory`] needs to know of a start and a goal.
+    pub fn problem(&self, observation: &[f32], goal: &[String]) -> Result<Problem> {
+        let values = checked_values(&mut self.skills.clone(), &flagged(observation))?;
+        let goal = self.goal(goal)?.axes().collect();
+        Problem::new(self.skills.axes().names(), &values, Scale::OUTCOME, goal)
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -233,7 +249,7 @@ impl ValueSpace {
             match executive.next(&observation)? {
                 Order::Act(action) if skill_set::is_idle(&action) => {}
                 Order::Act(_) if !is_in_run && rollout.runs.len() >= max_runs => {
-                    break "the budget of skill runs is used up".into();
+                    break Verdict::words(None).into();
                 }
                 Order::Act(action) => {
                     let skill = executive.plan().map(|plan| plan.skills[0]);
@@ -258,8 +274,7 @@ impl ValueSpace {
                         executive.forget();
                     }
                 }
-                Order::Halt(Verdict::Done) => break "the values say that the goal holds".into(),
-                Order::Halt(Verdict::NoPlan(reason)) => break reason,
+                Order::Halt(verdict) => break Verdict::words(Some(&verdict)).into(),
             }
         };
         let holds = goal.axes().map(|axis| skills.holds(axis, &observation));
@@ -274,8 +289,7 @@ impl ValueSpace {
             !self.skills.shows_observation || wanted == [REWARD],
             "a policy over raw observations can only aim for {REWARD:?}"
         );
-        let is_unknown = self.strategy.as_ref().is_some_and(|it| !it.is_rewarded);
-        ensure!(!(is_unknown && wanted.iter().any(|name| name == REWARD)), NEVER_REWARDED);
+        ensure!(!(self.is_unrewarded && wanted.iter().any(|name| name == REWARD)), NEVER_REWARDED);
         let axis = |name: &String| {
             let found = names.iter().position(|it| it == name);
             found.with_context(|| format!("the goal names {name:?}, which is none of {names:?}"))
@@ -284,21 +298,11 @@ impl ValueSpace {
     }
 
     fn planner(&self, kind: PlannerKind, code_width: usize) -> Result<Box<dyn Planner>> {
-        let Strategy { model, policy, .. } =
-            self.strategy.as_ref().context("there is no model or policy yet: call learn first")?;
-        let axes = self.skills.axes().clone();
-        let model = || {
-            let net = model
-                .clone()
-                .context("raw observations have no model: use the planner `policy`")?;
-            anyhow::Ok(Box::new(RelationalModel::new(net, axes.clone(), Scale::OUTCOME)?))
-        };
-        Ok(match kind {
-            PlannerKind::Mpc => Box::new(Shooter::new(model()?)),
-            PlannerKind::Search => Box::new(Search::new(model()?)),
-            PlannerKind::Policy => {
-                Box::new(Policy::new(policy.clone(), axes, Scale::OUTCOME, code_width)?)
-            }
-        })
+        ensure!(
+            !self.skills.shows_observation || kind == PlannerKind::Policy,
+            "raw observations have no model: use the planner `policy`"
+        );
+        let planner = self.strategy.planner(kind, self.skills.axes(), Scale::OUTCOME, code_width);
+        planner.with_context(|| format!("`{}` cannot plan: call learn first", kind.name()))
     }
 }

@@ -9,10 +9,12 @@ use serde::de::DeserializeOwned;
 use valuespace_agent::{read_limited, write_atomically};
 use valuespace_gym::envelope::Format;
 use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
+use valuespace_planners::{Strategy, Theory};
 
-use super::{Strategy, ValueSpace};
+use super::ValueSpace;
 
 const FORMAT: Format = Format { name: "valuespace value space", version: 1 };
+const THEORY_FORMAT: Format = Format { name: "valuespace theory", version: 1 };
 const MAX_BYTES: u64 = 1 << 30;
 
 pub(super) fn write(
@@ -33,8 +35,17 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(
     open().with_context(|| format!("cannot load {}", path.display()))
 }
 
+pub fn save_theory(theory: &Theory, path: &Path) -> Result<()> {
+    write_atomically(path, &THEORY_FORMAT.seal(theory)?)
+}
+
+pub fn load_theory(path: &Path) -> Result<Theory> {
+    let bytes = read_limited(path, MAX_BYTES)?;
+    THEORY_FORMAT.open(&bytes).with_context(|| format!("cannot load {}", path.display()))
+}
+
 impl ValueSpace {
-    /// Saves the learned values, the model and the policy. The skills' own code is not saved.
+    /// Saves the learned values, model, policy and rules, but not the skills' own code.
     pub fn save(&self, path: &Path) -> Result<()> {
         let values = self
             .skills
@@ -42,21 +53,25 @@ impl ValueSpace {
             .iter()
             .enumerate()
             .map(|(skill, net)| (format!("value{skill}"), net.clone()));
-        let strategy = self.strategy.iter().flat_map(|it| {
-            [("model".into(), it.model.clone()), ("policy".into(), Some(it.policy.clone()))]
-        });
+        let Strategy { model, policy, theory } = self.strategy.clone();
+        let strategy = [("model".into(), model), ("policy".into(), policy)];
         let networks =
             values.chain(strategy).filter_map(|(name, net)| Some((name, Mlp::clone(&*net?))));
         let networks: Networks = networks.collect();
-        ensure!(!networks.is_empty(), "nothing has been learned, so there is nothing to save");
-        let is_rewarded = self.strategy.as_ref().is_some_and(|it| it.is_rewarded);
-        write(path, FORMAT, (self.names(), self.skills.shows_observation, is_rewarded), &networks)
+        ensure!(
+            !networks.is_empty() || theory.is_some(),
+            "nothing has been learned, so there is nothing to save"
+        );
+        let facts = (self.names(), self.skills.shows_observation, self.is_unrewarded, theory);
+        write(path, FORMAT, facts, &networks)
     }
 
     /// Takes what [`save`](Self::save) wrote for the same skills in the same order.
     pub fn load(&mut self, path: &Path) -> Result<()> {
-        let ((names, shows_observation, is_rewarded), mut networks): ((Vec<String>, _, _), _) =
-            read(path, FORMAT)?;
+        let ((names, shows_observation, is_unrewarded, theory), mut networks): (
+            (Vec<String>, _, _, _),
+            _,
+        ) = read(path, FORMAT)?;
         ensure!(
             names == self.names(),
             "{} was saved for the skills {names:?}, not {:?}",
@@ -65,9 +80,9 @@ impl ValueSpace {
         );
         let mut take = |name: &str| networks.remove(name).map(Arc::new);
         let nets: Vec<_> = (0..names.len()).map(|skill| take(&format!("value{skill}"))).collect();
-        let strategy =
-            take("policy").map(|policy| Strategy { model: take("model"), policy, is_rewarded });
-        for (skill, net) in self.skills.list.iter().zip(&nets).filter(|_| strategy.is_some()) {
+        let strategy = Strategy { model: take("model"), policy: take("policy"), theory };
+        for (skill, net) in self.skills.list.iter().zip(&nets).filter(|_| strategy.policy.is_some())
+        {
             ensure!(
                 skill.value.is_some() != net.is_some(),
                 "`{}` must bring its own value exactly if it did when {} was saved",
@@ -75,8 +90,8 @@ impl ValueSpace {
                 path.display()
             );
         }
-        (self.skills.nets, self.skills.shows_observation, self.strategy) =
-            (nets, shows_observation, strategy);
+        (self.skills.nets, self.skills.shows_observation) = (nets, shows_observation);
+        (self.strategy, self.is_unrewarded) = (strategy, is_unrewarded);
         Ok(())
     }
 }

@@ -9,15 +9,19 @@ const TEXT_SIZE: f32 = 12.0;
 const ROW_HEIGHT: f32 = 16.0;
 
 impl Dashboard<'_> {
-    /// The goal, then any news, such as how the episode ended. It is made to lie over the scene.
+    /// The goal, any subgoal and rule in use, and any news. It is made to lie over the scene.
     pub fn caption(&self, sheet: &mut Sheet, area: Area) {
         let (now, goal) = (self.now(), format!("Goal: {}", self.legend.goal));
         let news = now.ending.as_deref().or(now.news.as_deref());
         let size = if goal.len() > 120 { 12.0 } else { 15.0 };
+        let reason = now.plan.as_ref().and_then(|plan| plan.reason.as_ref());
+        let reason =
+            reason.map(|it| [format!("Subgoal: {}", it.subgoal), format!("Rule: {}", it.rule)]);
         sheet.overlay(
             area,
             [(size, theme::GOAL, &*goal)]
                 .into_iter()
+                .chain(reason.iter().flatten().map(|line| (TEXT_SIZE, theme::BRIGHT, &**line)))
                 .chain(news.map(|news| (13.0, theme::BRIGHT, news))),
         );
     }

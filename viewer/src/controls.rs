@@ -28,33 +28,41 @@ pub(crate) struct Choices {
 
 impl Choices {
     pub fn new(setup: Setup) -> Self {
-        Self { seed: setup.seed.to_string(), goal: setup.goal.clone().unwrap_or_default(), setup }
+        Self {
+            seed: setup.seed.to_string(),
+            goal: setup.scene.goal.clone().unwrap_or_default(),
+            setup,
+        }
     }
 
     pub fn setup(&self) -> Result<Setup> {
         let seed = self.seed.trim().parse().context("the seed must be a whole number from 0")?;
         let goal = Some(self.goal.clone()).filter(|goal| !goal.trim().is_empty());
-        Ok(Setup { seed, goal, ..self.setup.clone() })
+        let mut setup = self.setup.clone();
+        (setup.seed, setup.scene.goal) = (seed, goal);
+        Ok(setup)
     }
 
     /// Returns whether a choice was made, or a field was left.
     pub fn show(&mut self, ui: &mut Ui, distractors: usize) -> bool {
         let (before, setup) = (self.setup.clone(), &mut self.setup);
-        let name = if setup.scenario.is_some() { "from file" } else { setup.task.name() };
+        let name =
+            if setup.scene.scenario.is_some() { "from file" } else { setup.scene.task.name() };
         if let Some(task) = choose(ui, "Task", name, Task::ALL.map(|it| (it, it.name()))) {
-            (setup.task, setup.scenario, setup.blocks) = (task, None, None);
+            (setup.scene.task, setup.scene.scenario, setup.scene.blocks) = (task, None, None);
             self.goal.clear();
         }
         let numbered = |count: usize| (count, count.to_string());
-        if setup.scenario.is_none() {
-            let [fewest, default, most] = setup.task.block_counts();
-            let shown = setup.blocks.unwrap_or(default).to_string();
-            setup.blocks =
-                choose(ui, "Blocks", &shown, (fewest..=most).map(numbered)).or(setup.blocks);
+        if setup.scene.scenario.is_none() {
+            let [fewest, default, most] = setup.scene.task.block_counts();
+            let shown = setup.scene.blocks.unwrap_or(default).to_string();
+            setup.scene.blocks =
+                choose(ui, "Blocks", &shown, (fewest..=most).map(numbered)).or(setup.scene.blocks);
         }
-        let shown = setup.distractors.unwrap_or(distractors).to_string();
+        let shown = setup.scene.distractors.unwrap_or(distractors).to_string();
         let counts = (0..=MAX_DISTRACTORS).map(numbered);
-        setup.distractors = choose(ui, "Distractors", &shown, counts).or(setup.distractors);
+        setup.scene.distractors =
+            choose(ui, "Distractors", &shown, counts).or(setup.scene.distractors);
         let planners = PlannerKind::ALL.map(|it| (it, it.name()));
         setup.planner =
             choose(ui, "Planner", setup.planner.name(), planners).unwrap_or(setup.planner);

@@ -17,6 +17,8 @@ const LOCK: &str = "train.lock";
 /// The version is raised when the saved state, the schedule or a budget changes.
 const FORMAT: Format = Format { name: "valuespace checkpoint", version: 1 };
 const MAX_CHECKPOINT_BYTES: u64 = 16 << 30;
+/// The most work that a crash or a power cut can cost.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A run's folder, held by this process alone.
 pub struct RunFolder {
@@ -26,9 +28,6 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    /// The most work that a crash or a power cut can cost.
-    pub const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
-
     /// Starts a run in a new or empty folder. It never takes over another's files.
     pub fn create(path: &Path, training: &Training) -> Result<Self> {
         fs::create_dir_all(path)
@@ -70,40 +69,54 @@ impl RunFolder {
         watch: &mut dyn FnMut(usize, usize) -> Result<()>,
     ) -> Result<Agent> {
         let ensure_same = |begun: String, is_same: bool| {
+            let how = match recipe.command() {
+                wanted if wanted == begun => "before that scenario was changed".into(),
+                wanted => format!("not `{wanted}`"),
+            };
             ensure!(
                 is_same,
-                "{} was begun by `{begun}`, not `{}`: choose another folder",
-                path.display(),
-                recipe.command()
+                "{} was begun by `{begun}`, {how}: choose another folder",
+                path.display()
             );
             Ok(())
         };
         if !Self::is_finished(path) {
-            let (folder, mut training) = if Self::is_begun(path) {
+            let (folder, training) = if Self::is_begun(path) {
                 Self::resume(path)?
             } else {
                 let training = Training::new(recipe.clone())?;
                 (Self::create(path, &training)?, training)
             };
             ensure_same(training.recipe().command(), *training.recipe() == recipe)?;
-            let mut saved = Instant::now();
-            while training.advance(threads)? {
+            folder.train(training, threads, &mut |training, _| {
                 let (steps, done) = training.progress();
-                let watched = watch(done, steps.len());
-                if watched.is_err() || saved.elapsed() >= Self::CHECKPOINT_INTERVAL {
-                    folder.save(&training)?;
-                    saved = Instant::now();
-                }
-                watched?;
-            }
-            folder.finish(&training)?;
+                watch(done, steps.len())
+            })?;
         }
         let agent = Agent::load(path)?;
-        ensure_same(
-            agent.provenance.command.clone(),
-            agent.provenance.command == recipe.command(),
-        )?;
+        ensure_same(agent.provenance.command.clone(), recipe.makes(&agent))?;
         Ok(agent)
+    }
+
+    /// Trains to the end, and writes the agent. After each step, `watch` is told whether a
+    /// checkpoint is due. Its error stops the run, at a new checkpoint.
+    pub fn train(
+        self,
+        mut training: Training,
+        threads: usize,
+        watch: &mut dyn FnMut(&Training, bool) -> Result<()>,
+    ) -> Result<()> {
+        let mut saved = Instant::now();
+        while training.advance(threads)? {
+            let is_due = saved.elapsed() >= CHECKPOINT_INTERVAL;
+            let watched = watch(&training, is_due);
+            if is_due || watched.is_err() {
+                self.save(&training)?;
+                saved = Instant::now();
+            }
+            watched?;
+        }
+        self.finish(&training)
     }
 
     fn is_begun(path: &Path) -> bool {
@@ -151,7 +164,7 @@ impl RunFolder {
         Ok(Self { path: path.into(), _lock: lock })
     }
 
-    pub fn save(&self, training: &Training) -> Result<()> {
+    fn save(&self, training: &Training) -> Result<()> {
         write_atomically(&self.path.join(CHECKPOINT), &FORMAT.seal(&(ENV_VERSION, training))?)?;
         self.write_curves(training)
     }
@@ -162,7 +175,7 @@ impl RunFolder {
     }
 
     /// Writes the agent, and only then removes the checkpoint.
-    pub fn finish(self, training: &Training) -> Result<()> {
+    fn finish(self, training: &Training) -> Result<()> {
         self.write_curves(training)?;
         training.agent().save(&self.path)?;
         [CHECKPOINT, LOCK].iter().try_for_each(|name| fs::remove_file(self.path.join(name)))?;

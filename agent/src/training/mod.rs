@@ -1,4 +1,4 @@
-//! Makes a whole agent: skills, then their values, then the model and the policy over those.
+//! Makes a whole agent: skills, then their values, then the model, the policy and the rules.
 //!
 //! Training is a fixed list of short steps. Each draws its randomness from the seed and its own
 //! number, and leaves all that it learned in [`Training`]. So the result depends neither on the
@@ -19,20 +19,19 @@ use valuespace_env::robot::STILL;
 use valuespace_env::{Ending, Scenario, Tabletop};
 use valuespace_gym::{ActionSpace, Env, Rng, VectorEnv, derive_seed, parallel_map, stream};
 use valuespace_nn::{Learner, decayed};
-use valuespace_planners::{Experience, PolicyLearner, RelationalModel, Walk, explore};
+use valuespace_planners::{Experience, Strategy, StrategyLearner, Theory, Walk, explore};
 use valuespace_skills::{Ppo, PpoConfig, Samples, fit_critic, fit_outcome_values, new_outcome_net};
 use valuespace_vfs::SkillEnv;
 
 use self::curves::Curves;
 pub use self::folder::RunFolder;
 use self::schedule::{Stage, Work, schedule};
-use crate::agent::Foresight;
 use crate::catalogue::{SKILLS, SkillDef, families};
 use crate::practice::Practice;
 use crate::rehearsal::{Rehearsal, Stopping};
 use crate::repertoire::{Repertoire, Skill};
 use crate::starts::{SceneSource, Starts};
-use crate::{Agent, Provenance, ValueKind};
+use crate::{Agent, Provenance, ValueKind, theory};
 
 const ENVS_PER_SKILL: usize = 64;
 const HIDDEN: [usize; 2] = [128, 128];
@@ -40,7 +39,8 @@ const HIDDEN: [usize; 2] = [128, 128];
 const FIT_RATE: f32 = 2e-3;
 /// Failures are rare, and without this a value network learns each by heart.
 const VALUE_WEIGHT_DECAY: f32 = 0.2;
-const WALK_LENGTH: usize = 14;
+/// The skill runs in one episode of exploration.
+pub const WALK_LENGTH: usize = 14;
 /// The share of chain runs that also leave a state from their middle, as an interruption would.
 const INTERRUPTED_SHARE: f64 = 0.2;
 const EFFORTS: std::ops::RangeInclusive<f32> = 0.001..=20.0;
@@ -66,6 +66,18 @@ impl Recipe {
         }
         command
     }
+
+    fn scenario_checksum(&self) -> Option<u32> {
+        let json =
+            |(_, scenario): &(_, Scenario)| serde_json::to_vec(scenario).expect("it is plain data");
+        self.scenario.as_ref().map(|scenario| crc32fast::hash(&json(scenario)))
+    }
+
+    /// Whether following it gives this agent.
+    pub fn makes(&self, agent: &Agent) -> bool {
+        let Provenance { command, scenario_crc32, .. } = &agent.provenance;
+        (command, *scenario_crc32) == (&self.command(), self.scenario_checksum())
+    }
 }
 
 /// One skill while it learns.
@@ -78,12 +90,12 @@ struct Pupil {
     samples: Samples,
 }
 
-/// The model and the policy over one kind of value, while they learn.
+/// What plans over one kind of value, while it learns.
 #[derive(Serialize, Deserialize)]
 struct Strategist {
     walks: Vec<Walk>,
-    model: Learner,
-    policy: PolicyLearner,
+    learner: StrategyLearner,
+    theory: Option<Arc<Theory>>,
 }
 
 /// A training run between two steps.
@@ -135,8 +147,8 @@ impl Training {
         let pupils = SKILLS.iter().map(pupil).collect();
         let strategists = ValueKind::ALL.map(|_| Strategist {
             walks: Vec::new(),
-            model: Learner::new(RelationalModel::untrained_net(&families(), &mut rng)),
-            policy: PolicyLearner::new(&families(), 0, &mut rng),
+            learner: StrategyLearner::new(&families(), 0, &mut rng),
+            theory: None,
         });
         Ok(Self { recipe, steps_done: 0, starts, pupils, strategists, curves: Curves::default() })
     }
@@ -177,6 +189,7 @@ impl Training {
             Stage::FitValues => self.fit_values(step)?,
             Stage::Explore(kind) => self.explore(step, kind)?,
             Stage::FitStrategists => self.fit_strategists(step)?,
+            Stage::LearnRules => self.learn_rules(step)?,
         }
         self.steps_done += 1;
         Ok(true)
@@ -184,18 +197,19 @@ impl Training {
 
     /// The agent as it stands.
     pub fn agent(&self) -> Agent {
-        let foresight = |strategist: &Strategist| Foresight {
-            model: strategist.model.net.clone().into(),
-            policy: strategist.policy.net().clone().into(),
+        let strategy = |strategist: &Strategist| Strategy {
+            theory: strategist.theory.clone(),
+            ..strategist.learner.strategy()
         };
         let provenance = Provenance {
             command: self.recipe.command(),
+            scenario_crc32: self.recipe.scenario_checksum(),
             seed: self.recipe.seed,
             steps: self.pupils.iter().map(|pupil| pupil.ppo.steps()).sum(),
         };
         Agent {
             skills: self.skills(),
-            foresight: self.strategists.iter().map(foresight).collect(),
+            strategies: self.strategists.iter().map(strategy).collect(),
             provenance,
         }
     }
@@ -310,18 +324,27 @@ impl Training {
         let losses = parallel_map(
             step.threads,
             self.strategists.iter_mut().enumerate(),
-            |(index, Strategist { walks, model, policy })| {
-                let (experience, rng) =
-                    (Experience::new(&families(), 0, walks)?, &mut step.rng(index));
-                Ok([
-                    RelationalModel::fit(model, &experience, step.amount, step.rate(), rng)?,
-                    policy.fit(&experience, step.amount, step.rate() / 2.0, rng)?,
-                ])
+            |(index, Strategist { walks, learner, .. })| {
+                let experience = Experience::new(&families(), 0, walks)?;
+                learner.fit(&experience, step.amount, step.rate(), &mut step.rng(index))
             },
         )?;
         for (kind, [model, policy]) in ValueKind::ALL.iter().zip(losses) {
             self.curves.extend(curves::MODEL_LOSS, kind.name(), step.amount, model);
             self.curves.extend(curves::POLICY_LOSS, kind.name(), step.amount, policy);
+        }
+        Ok(())
+    }
+
+    fn learn_rules(&mut self, step: Step) -> Result<()> {
+        let skills = self.skills();
+        for (kind, strategist) in ValueKind::ALL.into_iter().zip(&mut self.strategists) {
+            let skills = |blocks| Repertoire::new(skills.clone(), kind, blocks);
+            let walks = step.map(0..step.amount, |rng| {
+                theory::walk(self.starts.source.draw(rng)?, &skills, rng)
+            })?;
+            strategist.theory =
+                Some(theory::learn(&walks, &skills, &mut step.rng(step.amount))?.into());
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The steps of a training run, and their budgets.
 
-use crate::ValueKind;
 use crate::rehearsal::Stopping;
+use crate::{ValueKind, theory};
 
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
@@ -15,6 +15,8 @@ pub(super) enum Stage {
     Explore(ValueKind),
     /// Updates of each model and policy.
     FitStrategists,
+    /// Short walks, and the rules and the sketch that they teach.
+    LearnRules,
 }
 
 impl Stage {
@@ -22,7 +24,7 @@ impl Stage {
         match self {
             Self::Practise => "skills",
             Self::Probe(_) | Self::FitValues => "values",
-            Self::Explore(_) | Self::FitStrategists => "planners",
+            Self::Explore(_) | Self::FitStrategists | Self::LearnRules => "planners",
         }
     }
 }
@@ -65,5 +67,8 @@ pub(super) fn schedule(effort: f32) -> Vec<Work> {
             progress: (step + lead) as f32 / steps as f32,
         })
     };
-    STAGES.iter().flat_map(steps).collect()
+    // Rules gain nothing from more walks than these.
+    let walks = ((theory::WALKS as f32 * effort) as usize).clamp(LEAST_AMOUNT, theory::WALKS);
+    let rules = Work { stage: Stage::LearnRules, amount: walks, progress: 0.0 };
+    STAGES.iter().flat_map(steps).chain([rules]).collect()
 }

@@ -124,7 +124,7 @@ fn chart(
     }
 }
 
-fn planner_names() -> [&'static str; 2] {
+fn planner_names() -> [&'static str; 3] {
     Chooser::PLANNERS.map(Chooser::name)
 }
 
@@ -175,7 +175,7 @@ fn learning(results: &Results) -> Chart {
     let ticks = diagnostics(results, 0)[0].learning.iter().map(|it| it.updates as f64).collect();
     let chart = chart(
         results,
-        &planner_names(),
+        &Chooser::NEURAL.map(Chooser::name),
         Across::Numbers("Updates", ticks),
         SUCCESS,
         |entrant, panel| {

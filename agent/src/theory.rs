@@ -1,0 +1,53 @@
+//! The tabletop's rules and its sketch for filling the drawer, learned from values alone.
+
+use anyhow::Result;
+use rand::RngExt;
+use valuespace_env::{Ending, Scenario, Scene, Tabletop, Task};
+use valuespace_gym::Rng;
+use valuespace_planners::{Experience, Problem, Theory, Walk, wander};
+use valuespace_vfs::{SkillEnv, SkillSet};
+
+use crate::catalogue::{SKILLS, families};
+use crate::{Repertoire, TRAINING_BLOCKS};
+
+/// Walks for rules are short, since only their starts show rare states such as a drawer left ajar.
+const WALK_LENGTH: usize = 5;
+pub(crate) const WALKS: usize = 1000;
+const SKETCH_WIDTH: usize = 1;
+
+/// The skills for some blocks.
+pub(crate) type Skills<'a> = &'a (dyn Fn(Vec<String>) -> Result<Repertoire> + Sync);
+
+pub(crate) fn walk(scene: Scene, skills: Skills, rng: &mut Rng) -> Result<Walk> {
+    let names = (0..scene.block_count).map(|block| block.to_string()).collect();
+    let mut tabletop = Tabletop::new(Scenario::of_task(Task::Stow, None)?, Ending::Never, 0)?;
+    let observation = tabletop.begin_at(scene);
+    let mut env = SkillEnv::new(tabletop, Box::new(skills(names)?));
+    let values = env.resume(observation)?;
+    Ok(wander(&mut env, values, WALK_LENGTH, 0.0, rng)?.snapped(env.skills()))
+}
+
+pub(crate) fn learn(walks: &[Walk], skills: Skills, rng: &mut Rng) -> Result<Theory> {
+    let mut theory = Theory::learn(&Experience::new(&families(), 0, walks)?.logs())?;
+    SKILLS.iter().try_for_each(|skill| theory.name_outcome(skill.name, skill.outcome.name()))?;
+
+    // In `stow` some blocks are to stay outside, so the sketch has to mind the goal.
+    let mut problems = Vec::new();
+    for (task, blocks) in (1..=TRAINING_BLOCKS).flat_map(|it| [(Task::Tidy, it), (Task::Stow, it)])
+    {
+        let env =
+            Tabletop::new(Scenario::of_task(task, Some(blocks))?, Ending::Never, rng.random())?;
+        let mut skills = skills(env.scenario().block_names())?;
+        let (values, goal) =
+            (skills.values(&env.observation())?, skills.goal(&env.problem().goal)?);
+        problems.push(Problem::new(
+            skills.axes().names(),
+            &values,
+            skills.scale(),
+            goal.axes().collect(),
+        )?);
+    }
+    // Weak skills may have no sketch. The planner then orders the goal's parts itself.
+    theory.learn_sketch(&problems, SKETCH_WIDTH).ok();
+    Ok(theory)
+}
