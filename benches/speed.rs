@@ -148,7 +148,7 @@ fn sketch(criterion: &mut Criterion) {
         let each = blocks.iter().map(|block| format!("{skill}({block})"));
         each.chain(["close_drawer".into()]).collect::<Vec<_>>()
     });
-    let problem = Problem::named(names, &done, &goal).unwrap();
+    let problem = Problem::named(names, &done, &[], &goal).unwrap();
     let theory = agent.strategy(ValueKind::Outcome).theory().unwrap();
     criterion.bench_function("sketch/tidy, 50 blocks", |bencher| {
         bencher.iter(|| theory.solve_by_sketch(&problem).unwrap().unwrap());

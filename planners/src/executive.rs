@@ -221,7 +221,9 @@ impl Executive {
                 && scale.read(values[skill]) == Reading::Cannot
         });
         let blocked = list(blocked.collect());
-        let cause = if !failing.is_empty() {
+        let cause = if let Some(obstacle) = self.planner.obstacle(axes) {
+            obstacle
+        } else if !failing.is_empty() {
             format!("{failing} did not work {MAX_STRIKES} times running")
         } else if !blocked.is_empty() {
             format!("the values say that {blocked} cannot be done")

@@ -9,6 +9,8 @@ use valuespace_vfs::{Axes, Family, Reading, SkillEnv, SkillSet};
 
 use crate::Log;
 
+const MAX_LOGGED_RUNS: usize = 20_000;
+
 /// One episode of random skills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Walk {
@@ -145,11 +147,12 @@ impl<'a> Experience<'a> {
         Self { favourite, ..self }
     }
 
-    /// Its walks as rules are learned from them, with objects named by number.
+    /// As much of it as rules need, with objects named by number.
     pub fn logs(&self) -> Vec<Log> {
+        let stride = self.runs.len().div_ceil(MAX_LOGGED_RUNS);
         let log = |(axes, walks): &(Axes, Vec<&Walk>)| Log {
             names: axes.names(),
-            walks: walks.iter().map(|&walk| walk.clone()).collect(),
+            walks: walks.iter().step_by(stride).map(|&walk| walk.clone()).collect(),
         };
         self.groups.iter().map(log).collect()
     }

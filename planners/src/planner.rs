@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde::Serialize;
 use valuespace_gym::Rng;
-use valuespace_vfs::Goal;
+use valuespace_vfs::{Axes, Goal};
 
 use crate::Memory;
 
@@ -68,4 +68,9 @@ pub struct Reason {
 pub trait Planner: Send {
     /// The way ahead from a state in which the goal does not hold, or `None` if it sees none.
     fn plan(&mut self, query: Query, rng: &mut Rng) -> Result<Option<Plan>>;
+
+    /// Why it last saw no way, if it knows better than the values do.
+    fn obstacle(&self, _axes: &Axes) -> Option<String> {
+        None
+    }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use valuespace_gym::Rng;
-use valuespace_vfs::{Reading, Scale};
+use valuespace_vfs::{Axes, Reading, Scale};
 
 use crate::{Plan, Planner, Query};
 
@@ -27,5 +27,11 @@ impl Planner for Script {
             reading(skill) == Reading::Can && query.memory.failing().all(|other| other != skill)
         });
         Ok(can_go_on.then(|| Plan::of(self.skills.clone())))
+    }
+
+    fn obstacle(&self, axes: &Axes) -> Option<String> {
+        Some(self.skills.first().map_or("the given plan has ended".into(), |&skill| {
+            format!("the given plan's {} does not work here", axes.name(skill))
+        }))
     }
 }

@@ -12,8 +12,8 @@ use valuespace::vfs::{Reading, Scale};
 
 use crate::convert::Fallible;
 
-/// A start and a goal. `skills` are named like `stack(a, b)`, and those that are not `done` read
-/// "cannot".
+/// A start and a goal. `skills` are named like `stack(a, b)`, and `can` matters only to rules that
+/// have a `can_` predicate.
 #[pyclass(frozen, from_py_object, module = "valuespace")]
 #[derive(Clone)]
 pub struct Problem(pub planners::Problem);
@@ -21,9 +21,14 @@ pub struct Problem(pub planners::Problem);
 #[pymethods]
 impl Problem {
     #[new]
-    #[pyo3(signature = (skills, *, done, goal))]
-    fn new(skills: Vec<String>, done: Vec<String>, goal: Vec<String>) -> Fallible<Self> {
-        Ok(Self(planners::Problem::named(skills, &done, &goal)?))
+    #[pyo3(signature = (skills, *, done, goal, can = Vec::new()))]
+    fn new(
+        skills: Vec<String>,
+        done: Vec<String>,
+        goal: Vec<String>,
+        can: Vec<String>,
+    ) -> Fallible<Self> {
+        Ok(Self(planners::Problem::named(skills, &done, &can, &goal)?))
     }
 }
 

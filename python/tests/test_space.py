@@ -46,7 +46,7 @@ def test_values_are_learned_from_success_checks(space):
     assert space.values({"plugged": 1, "lit": 0}) == pytest.approx([1, 0.5, 0.5], abs=0.05)
 
 
-@pytest.mark.parametrize("planner", ["mpc", "search", "policy"])
+@pytest.mark.parametrize("planner", ["mpc", "search", "policy", "symbolic"])
 @pytest.mark.parametrize("goal", ["reward", "<light>"])
 def test_every_planner_chains_the_skills(space, planner, goal):
     rollout = space.run(goal, planner=planner)

@@ -138,10 +138,10 @@ class Rollout:
 
 @final
 class Problem:
-    """A start and a goal. Skills that are not `done` read "cannot"."""
+    """A start and a goal. `can` matters only to rules that have a `can_` predicate."""
 
     def __new__(
-        cls, skills: Sequence[str], *, done: Sequence[str], goal: Sequence[str]
+        cls, skills: Sequence[str], *, done: Sequence[str], goal: Sequence[str], can: Sequence[str] = ...
     ) -> Problem: ...
 
 @final

@@ -152,16 +152,13 @@ impl ValueSpace {
         ensure!(is_rewarded || width == 0, NEVER_REWARDED);
         let experience =
             Experience::new(&families, width, &walks)?.favouring(is_rewarded.then_some(reward));
+        let theory = (width == 0).then(|| Theory::learn(&experience.logs())).transpose()?;
         let mut learner = StrategyLearner::new(&families, width, rng);
         for (progress, updates) in stages(budget.updates) {
             watch("fitting the model and the policy", progress)?;
             learner.fit(&experience, updates, decayed(RATE, progress), rng)?;
         }
-        let mut strategy = learner.strategy();
-        if width == 0 {
-            watch("learning rules", 0.0)?;
-            strategy.theory = Some(Theory::learn(&experience.logs())?.into());
-        }
+        let mut strategy = Strategy { theory: theory.map(Arc::new), ..learner.strategy() };
         // The code is the end of each of the policy's rows.
         strategy.policy = strategy.policy.map(|net| {
             let factors = [&vec![1.0; net.inputs() - width], &factors[..width]].concat();

@@ -2,6 +2,7 @@
 
 mod bench;
 mod errors;
+mod rules;
 mod run;
 #[cfg(unix)]
 mod train;

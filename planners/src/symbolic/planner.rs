@@ -23,6 +23,8 @@ use crate::{Plan, Planner, Query, Reason};
 const SURPRISE_COST: f32 = 2.5;
 /// A planned step that has grown dearer than this, in skill runs, is a reason to think again.
 const TOLERANCE: f32 = 0.5;
+/// After this many subgoals from one state, they may be going in circles, so it plans for the whole.
+const MAX_CHOICES: usize = 3;
 
 /// A subgoal and the steps to it.
 pub(super) struct Intent {
@@ -37,7 +39,10 @@ impl Intent {
         let vocabulary = &theory.rules.vocabulary;
         let sketched = theory.sketches.iter().filter(|it| it.suits(task)).find_map(|sketch| {
             let (rule, steps) = sketch.next_subgoal(task, outset)?;
-            let wanted = task.steps[*steps.last()?].adds.clone();
+            // All that the steps bring about, and the parts of the goal that the rule saw as met.
+            let end = task.after(&outset.state, &steps);
+            let added = steps.iter().flat_map(|&step| &task.steps[step].adds);
+            let wanted = added.chain(&task.goal).copied().filter(|&atom| end[atom]).collect();
             Some(Self { subgoal: sketch.aim(vocabulary, rule), steps, wanted })
         });
         let ordered = || {
@@ -69,6 +74,8 @@ impl Intent {
 struct Pursuit {
     task: Task,
     intent: Option<Intent>,
+    /// How often a subgoal was chosen in each state.
+    choices: Map<State, usize>,
 }
 
 pub struct Symbolic {
@@ -124,11 +131,12 @@ impl Symbolic {
             goal.iter().map(|&skill| self.universe.done(skill)).eq(task.goal.iter().copied())
                 && task.fits(&task.state(&readings))
         };
-        let Pursuit { task, intent } = match self.pursuits[outcomes as usize].take() {
+        let Pursuit { task, intent, mut choices } = match self.pursuits[outcomes as usize].take() {
             Some(pursuit) if is_current(&pursuit) => pursuit,
             _ => Pursuit {
                 task: Task::new(rules, outcomes, self.universe.clone(), &readings, &goal)?,
                 intent: None,
+                choices: Map::default(),
             },
         };
         let outset = self.outset(&task, query, &readings);
@@ -137,7 +145,12 @@ impl Symbolic {
             let (step, opening) = outset.openings.iter().find(|it| it.0 == intent.steps[index])?;
             (*opening <= task.steps[*step].cost + cost(TOLERANCE)).then_some((intent, index))
         });
-        let course = resumed.or_else(|| Some((Intent::choose(&self.theory, &task, &outset)?, 0)));
+        let course = resumed.or_else(|| {
+            let count = choices.entry(outset.state.clone()).or_default();
+            *count += 1;
+            let whole = (*count > MAX_CHOICES).then(|| Intent::whole(&task, &outset)).flatten();
+            Some((whole.or_else(|| Intent::choose(&self.theory, &task, &outset))?, 0))
+        });
         let plan = course.as_ref().map(|(intent, index)| {
             let first = &task.steps[intent.steps[*index]];
             let operator = &task.operators[first.operator];
@@ -148,7 +161,8 @@ impl Symbolic {
                 reason: Some(Reason { subgoal: intent.subgoal.clone(), rule }),
             }
         });
-        self.pursuits[outcomes as usize] = Some(Pursuit { task, intent: course.map(|it| it.0) });
+        self.pursuits[outcomes as usize] =
+            Some(Pursuit { task, intent: course.map(|it| it.0), choices });
         Ok(plan)
     }
 }

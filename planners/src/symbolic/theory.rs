@@ -10,7 +10,7 @@ use valuespace_vfs::{Reading, Scale};
 use super::planner::Intent;
 use super::rules::{self, RuleSet};
 use super::sketch::{self, Sketch};
-use super::strips::{Outcomes, Outset, Pddl, Task, relaxed_costs};
+use super::strips::{Outcomes, Outset, Pddl, Task};
 use super::universe::{State, Universe};
 use crate::Walk;
 
@@ -72,15 +72,22 @@ impl Problem {
         Ok(Self { names, readings: scale.snap(values), goal })
     }
 
-    /// By name: the skills that are done, and those to be done. The rest read "cannot".
-    pub fn named(names: Vec<String>, done: &[String], goal: &[String]) -> Result<Self> {
+    /// By name: the skills that read "done", those that read "can", and those to be done.
+    pub fn named(
+        names: Vec<String>,
+        done: &[String],
+        can: &[String],
+        goal: &[String],
+    ) -> Result<Self> {
         let numbers: super::Map<_, _> = names.iter().zip(0..).collect();
         let find = |name| {
             numbers.get(name).copied().with_context(|| format!("there is no skill {name:?}"))
         };
         let mut values = vec![0.0; names.len()];
-        for name in done {
-            values[find(name)?] = 1.0;
+        for (names, reading) in [(can, Reading::Can), (done, Reading::Done)] {
+            for name in names {
+                values[find(name)?] = reading.value();
+            }
         }
         let goal = goal.iter().map(find).collect::<Result<_>>()?;
         Self::new(names, &values, Scale::OUTCOME, goal)
@@ -101,11 +108,12 @@ pub struct Theory {
 impl Theory {
     pub fn learn(logs: &[Log]) -> Result<Self> {
         logs.iter().try_for_each(Log::check)?;
+        let rules = rules::learn(logs)?;
         ensure!(
-            logs.iter().flat_map(|log| &log.walks).any(|walk| !walk.skills.is_empty()),
-            "there are no skill runs to learn rules from"
+            rules.runs > 0,
+            "there are no skill runs to learn rules from: a run counts only if its skill read \"can\" before it"
         );
-        Ok(Self { rules: rules::learn(logs)?, sketches: Vec::new() })
+        Ok(Self { rules, sketches: Vec::new() })
     }
 
     /// Refuses names of skills that it has no rules for.
@@ -125,8 +133,13 @@ impl Theory {
     /// Learns a sketch that solves these small problems by searches of `width`, or says why
     /// there is none. It replaces any sketch for goals of the same skills.
     pub fn learn_sketch(&mut self, problems: &[Problem], width: usize) -> Result<()> {
-        let tasks =
-            problems.iter().map(|problem| self.task(problem)).collect::<Result<Vec<_>>>()?;
+        let task = |(index, problem)| {
+            let course = self.course(problem)?;
+            let (task, _) =
+                course.with_context(|| format!("by the rules, problem {index} has no plan"))?;
+            self.task(problem, task.outcomes)
+        };
+        let tasks = problems.iter().enumerate().map(task).collect::<Result<Vec<_>>>()?;
         let sketch = sketch::learn(&self.rules.vocabulary, &tasks, width)?;
         self.sketches.retain(|old| !old.suits(&tasks[0].0));
         self.sketches.push(sketch);
@@ -150,70 +163,86 @@ impl Theory {
         })
     }
 
-    /// The skills that the symbolic planner would run if each had its likeliest outcome.
+    /// The skills that the symbolic planner would run if each had the outcome that it counts on.
     pub fn solve(&self, problem: &Problem) -> Result<Option<Vec<usize>>> {
-        self.skills(problem, |task, outset| Some(Intent::choose(self, task, outset)?.steps))
+        Ok(self.course(problem)?.map(skills))
     }
 
     /// Like [`solve`](Self::solve), but it fails where no sketch gives the next subgoal.
     pub fn solve_by_sketch(&self, problem: &Problem) -> Result<Option<Vec<usize>>> {
-        self.skills(problem, |task, outset| {
+        let course = self.course_by(problem, |task, outset| {
             let mut suited = self.sketches.iter().filter(|sketch| sketch.suits(task));
             suited.find_map(|sketch| Some(sketch.next_subgoal(task, outset)?.1))
-        })
+        });
+        Ok(course?.map(skills))
     }
 
+    /// It leaves out the rules that often fail, unless the problem needs them.
     pub fn pddl(&self, problem: &Problem) -> Result<Pddl> {
-        let (Task { outcomes, universe, .. }, _) = self.task(problem)?;
-        Ok(Pddl::new(&self.rules, outcomes, universe, &problem.readings, &problem.goal))
+        let outcomes = self.course(problem)?.map_or(Outcomes::Likeliest, |(task, _)| task.outcomes);
+        let Problem { names, readings, goal } = problem;
+        Ok(Pddl::new(&self.rules, outcomes, self.universe(names)?, readings, goal))
     }
 
     /// The plan of [`solve`](Self::solve), as actions of the [PDDL](Self::pddl) domain.
     pub fn pddl_plan(&self, problem: &Problem) -> Result<Option<String>> {
-        let (pddl, (task, start)) = (self.pddl(problem)?, self.task(problem)?);
-        let steps =
-            follow(&task, start, |task, outset| Some(Intent::choose(self, task, outset)?.steps));
-        let line = |step: usize| {
-            let step = &task.steps[step];
-            pddl.line(&task.operators[step.operator], &step.objects)
-        };
-        Ok(steps.map(|steps| steps.into_iter().map(line).collect()))
+        let pddl = self.pddl(problem)?;
+        Ok(self.course(problem)?.map(|(task, steps)| {
+            let steps = steps.into_iter().map(|step| &task.steps[step]);
+            steps.map(|step| pddl.line(&task.operators[step.operator], &step.objects)).collect()
+        }))
     }
 
-    fn skills(&self, problem: &Problem, next: impl Leg) -> Result<Option<Vec<usize>>> {
-        let (task, start) = self.task(problem)?;
-        let steps = follow(&task, start, next);
-        Ok(steps.map(|steps| steps.into_iter().map(|step| task.steps[step].skill).collect()))
+    fn course(&self, problem: &Problem) -> Result<Option<Course>> {
+        self.course_by(problem, |task, outset| Some(Intent::choose(self, task, outset)?.steps))
+    }
+
+    /// `next` gives the steps to the next subgoal.
+    fn course_by(
+        &self,
+        problem: &Problem,
+        next: impl Fn(&Task, &Outset) -> Option<Vec<usize>>,
+    ) -> Result<Option<Course>> {
+        for outcomes in Outcomes::IN_TURN {
+            let (task, start) = self.task(problem, outcomes)?;
+            if let Some(steps) = follow(&task, start, &next) {
+                return Ok(Some((task, steps)));
+            }
+        }
+        Ok(None)
     }
 
     fn universe(&self, names: &[String]) -> Result<Universe> {
         Universe::new(&self.rules.vocabulary, names)
     }
 
-    fn task(&self, Problem { names, readings, goal }: &Problem) -> Result<(Task, State)> {
-        let universe = self.universe(names)?;
-        let mut task = Task::new(&self.rules, Outcomes::Dependable, universe, readings, goal)?;
-        let costs = relaxed_costs(&task, &task.state(readings), None);
-        if task.goal.iter().any(|&atom| costs[atom].is_none()) {
-            task = Task::new(&self.rules, Outcomes::Likeliest, task.universe, readings, goal)?;
-        }
+    fn task(&self, problem: &Problem, outcomes: Outcomes) -> Result<(Task, State)> {
+        let Problem { names, readings, goal } = problem;
+        let task = Task::new(&self.rules, outcomes, self.universe(names)?, readings, goal)?;
         let start = task.state(readings);
         Ok((task, start))
     }
 }
 
-/// Gives the steps to the next subgoal.
-trait Leg: Fn(&Task, &Outset) -> Option<Vec<usize>> {}
-impl<F: Fn(&Task, &Outset) -> Option<Vec<usize>>> Leg for F {}
+/// A task, and steps that solve it.
+type Course = (Task, Vec<usize>);
 
-fn follow(task: &Task, mut state: State, next: impl Leg) -> Option<Vec<usize>> {
+fn skills((task, steps): Course) -> Vec<usize> {
+    steps.into_iter().map(|step| task.steps[step].skill).collect()
+}
+
+fn follow(
+    task: &Task,
+    mut state: State,
+    next: impl Fn(&Task, &Outset) -> Option<Vec<usize>>,
+) -> Option<Vec<usize>> {
     let (mut plan, mut seen) = (Vec::new(), HashSet::new());
     while !task.is_solved(&state) {
         // Sketches never go in circles, but an ordering that changes with the state may.
         let is_new = seen.insert(state.clone());
         let outset = Outset::plain(task, state);
         let steps = if is_new { next(task, &outset)? } else { Intent::whole(task, &outset)?.steps };
-        state = steps.iter().fold(outset.state, |state, &step| task.steps[step].applied(&state));
+        state = task.after(&outset.state, &steps);
         plan.extend(steps);
     }
     Some(plan)

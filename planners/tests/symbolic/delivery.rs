@@ -80,8 +80,8 @@ impl World for Delivery {
     }
 }
 
-fn sketch_solves_larger_grids(width: usize) {
-    let rng = &mut stream(0, "delivery", 0);
+fn sketch_solves_larger_grids(width: usize, seed: u64) {
+    let rng = &mut stream(seed, "delivery", 0);
     let logs: Vec<_> = (0..30).map(|_| Delivery::random(3, 2, rng).0.walk(50, rng)).collect();
     let mut theory = Theory::learn(&logs).unwrap();
     let mut small = |(side, packages)| {
@@ -99,10 +99,10 @@ fn sketch_solves_larger_grids(width: usize) {
 
 #[test]
 fn a_sketch_of_width_1_solves_larger_grids() {
-    sketch_solves_larger_grids(1);
+    (0..2).for_each(|seed| sketch_solves_larger_grids(1, seed));
 }
 
 #[test]
 fn a_policy_of_width_0_solves_larger_grids() {
-    sketch_solves_larger_grids(0);
+    (0..2).for_each(|seed| sketch_solves_larger_grids(0, seed));
 }

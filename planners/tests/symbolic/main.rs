@@ -41,7 +41,7 @@ trait World: Clone {
     }
 
     fn problem(&self, goal: &[String]) -> Problem {
-        Problem::named(self.names(), &Vec::from_iter(self.done()), goal).unwrap()
+        Problem::named(self.names(), &Vec::from_iter(self.done()), &[], goal).unwrap()
     }
 
     /// Whether every skill of the plan is possible in turn, and the goal holds after them.

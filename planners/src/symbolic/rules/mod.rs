@@ -176,7 +176,9 @@ impl RuleSet {
     pub fn predict(&self, universe: &Universe, readings: &[f32], skill: usize) -> Vec<f32> {
         let before = universe.state(readings);
         let mut after = before.clone();
-        if let Some((rule, case, bound)) = self.covering(universe, &before, skill) {
+        let covering =
+            self.covering(universe, &before, skill).filter(|_| !before[universe.done(skill)]);
+        if let Some((rule, case, bound)) = covering {
             for effect in rule.outcomes.iter().take(1).flat_map(|outcome| &outcome.effects) {
                 let objects = effect.objects(case).expect("the rule's variables are bound");
                 match effect.symbol {

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::features::{Feature, Scene};
 use super::formula::{Formula, Pair, Size};
@@ -17,9 +17,12 @@ use crate::symbolic::strips::{Outset, Task};
 use crate::symbolic::universe::{State, Vocabulary};
 
 const MAX_RULES: usize = 5;
+/// A sketch that keeps to shortest plans may have one more rule, and features that are this much
+/// more complex. One that needs more has learned the examples by heart.
+const THRIFT_ALLOWANCE: usize = 2;
 /// Over all the problems.
 const MAX_STATES: usize = 300_000;
-/// The states of each problem on which features are told apart.
+/// The states of each problem on which features are told apart and rules are tried.
 const SAMPLES: usize = 120;
 /// The candidates that may fail before a search for rules gives up.
 const MAX_ROUNDS: usize = 300;
@@ -37,7 +40,6 @@ pub fn learn(vocabulary: &Vocabulary, problems: &[(Task, State)], width: usize) 
         let example = Example::new(task, start, room).with_context(|| {
             format!("the problems have over {MAX_STATES} states in all: use fewer objects")
         })?;
-        ensure!(example.remaining[0].is_some(), "by the rules, problem {index} has no plan");
         room -= example.states.len();
         examples.push(example);
     }
@@ -45,23 +47,22 @@ pub fn learn(vocabulary: &Vocabulary, problems: &[(Task, State)], width: usize) 
         states.iter().step_by(states.len().div_ceil(SAMPLES)).map(move |state| (scene, state))
     });
     let features = pool::generate(vocabulary, &samples.collect::<Vec<_>>());
-    let mut learner = Learner { examples, features, width, is_thrifty: true };
-    // Where no sketch keeps to the shortest plans, any that gets there will do.
-    for is_thrifty in [true, false] {
-        learner.is_thrifty = is_thrifty;
-        for count in 1..=MAX_RULES {
-            if let Some(mut rules) = learner.smallest(count)? {
-                let is_used = |&feature: &usize| rules.iter().any(|rule| rule.0[feature].0 != 0);
-                let used: Vec<usize> = (0..learner.features.len()).filter(is_used).collect();
-                rules
-                    .iter_mut()
-                    .for_each(|rule| rule.0 = used.iter().map(|&it| rule.0[it]).collect());
-                let features = used.iter().map(|&it| learner.features[it].clone()).collect();
-                return Ok(Sketch { width, goal, features, rules });
-            }
-        }
-    }
-    bail!("found no sketch of width {width} with up to {MAX_RULES} rules: try a greater width")
+    let mut learner = Learner { examples, features, width, is_thrifty: false };
+    let (mut rules, complexity) = learner.fewest(MAX_RULES, None)?.with_context(|| {
+        format!(
+            "found no sketch of width {width} with up to {MAX_RULES} rules: try a greater width"
+        )
+    })?;
+    learner.is_thrifty = true;
+    rules = learner
+        .fewest(rules.len() + 1, Some(complexity + THRIFT_ALLOWANCE))?
+        .map_or(rules, |it| it.0);
+
+    let is_used = |&feature: &usize| rules.iter().any(|rule| rule.0[feature].0 != 0);
+    let used: Vec<usize> = (0..learner.features.len()).filter(is_used).collect();
+    rules.iter_mut().for_each(|rule| rule.0 = used.iter().map(|&it| rule.0[it]).collect());
+    let features = used.iter().map(|&it| learner.features[it].clone()).collect();
+    Ok(Sketch { width, goal, features, rules })
 }
 
 /// Every state that one problem can reach. The first is its start.
@@ -137,25 +138,34 @@ struct Learner<'a> {
     examples: Vec<Example<'a>>,
     features: Vec<Feature>,
     width: usize,
-    /// Whether every subgoal must lie on a shortest plan.
+    /// Whether every subgoal from a problem's start must lie on a shortest plan.
     is_thrifty: bool,
 }
 
 impl Learner<'_> {
-    fn smallest(&mut self, rules: usize) -> Result<Option<Vec<Rule>>> {
-        let mut formula =
-            Formula::new(rules, self.features.iter().map(Feature::complexity).collect())?;
-        let mut limits = [None; 2];
-        let Some(mut best) = self.working(&mut formula, limits)? else { return Ok(None) };
-        for size in [Size::Features, Size::Wording] {
-            loop {
-                limits[size as usize] = Some(formula.size(size, &best) - 1);
-                let Some(smaller) = self.working(&mut formula, limits)? else { break };
-                best = smaller;
+    /// The smallest sketch with the fewest rules, and the summed complexity of its features.
+    fn fewest(
+        &mut self,
+        max_rules: usize,
+        max_complexity: Option<usize>,
+    ) -> Result<Option<(Vec<Rule>, usize)>> {
+        for count in 1..=max_rules {
+            let mut formula =
+                Formula::new(count, self.features.iter().map(Feature::complexity).collect())?;
+            let mut limits = [max_complexity, None];
+            let Some(mut best) = self.working(&mut formula, limits)? else { continue };
+            for size in [Size::Features, Size::Wording] {
+                loop {
+                    limits[size as usize] = Some(formula.size(size, &best) - 1);
+                    let Some(smaller) = self.working(&mut formula, limits)? else { break };
+                    best = smaller;
+                }
+                limits[size as usize] = Some(formula.size(size, &best));
             }
-            limits[size as usize] = Some(formula.size(size, &best));
+            let complexity = formula.size(Size::Features, &best);
+            return Ok(Some((best, complexity)));
         }
-        Ok(Some(best))
+        Ok(None)
     }
 
     /// Rules that solve every problem.
@@ -167,9 +177,11 @@ impl Learner<'_> {
         for _ in 0..MAX_ROUNDS {
             let Some(rules) = formula.solve(limits)? else { break };
             let mut faults = 0;
-            for example in 0..self.examples.len() {
-                if faults < 2 {
-                    faults += usize::from(self.correct(example, &rules, formula)?);
+            for is_thrifty in [true, false].into_iter().skip((!self.is_thrifty).into()) {
+                for example in 0..self.examples.len() {
+                    if faults < 2 {
+                        faults += usize::from(self.correct(example, is_thrifty, &rules, formula)?);
+                    }
                 }
             }
             if faults == 0 {
@@ -181,10 +193,20 @@ impl Learner<'_> {
 
     /// Runs `rules` on one problem, every way that ties could fall. At the first fault, it adds a
     /// constraint against that and returns true.
-    fn correct(&mut self, example: usize, rules: &[Rule], formula: &mut Formula) -> Result<bool> {
+    fn correct(
+        &mut self,
+        example: usize,
+        is_thrifty: bool,
+        rules: &[Rule],
+        formula: &mut Formula,
+    ) -> Result<bool> {
         let example = &mut self.examples[example];
-        let (mut queue, mut seen) =
-            (VecDeque::from([0]), State::with_capacity(example.states.len()));
+        // Any state may be a start in a larger problem, but thrift is only asked from the real one.
+        let starts = if is_thrifty { 1 } else { example.states.len() };
+        let stride = starts.div_ceil(SAMPLES);
+        let mut queue: VecDeque<_> =
+            (0..starts).step_by(stride).filter(|&it| example.remaining[it].is_some()).collect();
+        let mut seen = State::with_capacity(example.states.len());
         while let Some(state) = queue.pop_front() {
             if example.remaining[state] == Some(0) || seen.put(state) {
                 continue;
@@ -193,7 +215,7 @@ impl Learner<'_> {
             let Example { remaining, nearby, measures, .. } = &*example;
             let is_sound = |&&(next, depth): &&(usize, usize)| {
                 remaining[next]
-                    .is_some_and(|left| !self.is_thrifty || Some(depth + left) == remaining[state])
+                    .is_some_and(|left| !is_thrifty || Some(depth + left) == remaining[state])
             };
             let is_accepted = |(next, _): &&(usize, usize)| {
                 rules.iter().any(|rule| rule.accepts(&measures[&state], &measures[next]))

@@ -15,12 +15,14 @@ pub fn search<T>(
     width: usize,
     mut accept: impl FnMut(&State, usize) -> Option<T>,
 ) -> Option<(T, Vec<usize>)> {
-    // Negations and invented predicates follow from these, and would only widen the search.
+    // Negations and invented predicates would widen the search, so they count only where a step
+    // adds nothing else.
     let plain = |atom: &usize| *atom < task.universe.atom_count();
     let (mut atoms, mut pairs) = (outset.state.clone(), HashSet::new());
     let mut is_novel = |state: &State, added: &[usize]| {
         let mut is_novel = false;
-        for &atom in added.iter().filter(|atom| width > 0 && plain(atom)) {
+        let adds_plain = added.iter().any(plain);
+        for &atom in added.iter().filter(|atom| width > 0 && (plain(atom) || !adds_plain)) {
             is_novel |= !atoms.put(atom);
             for other in state.ones().take_while(|other| width > 1 && plain(other)) {
                 let held = outset.state[atom] && outset.state[other];

@@ -112,7 +112,8 @@ fn operator(rules: &RuleSet, index: usize, outcome: usize) -> Operator {
         symbol: literal.symbol,
         variables: scope.numbers(literal).collect(),
     };
-    let needs: Vec<Atom> = scope.restrictions().iter().chain(&scope.context).map(atom).collect();
+    let mut needs: Vec<Atom> =
+        scope.restrictions().iter().chain(&scope.context).map(atom).collect();
     let (mut adds, mut deletes, mut clears) = (Vec::new(), Vec::new(), Vec::new());
     for effect in outcomes[outcome].effects.iter().map(atom) {
         let with = |symbol| Atom { symbol, variables: effect.variables.clone() };
@@ -137,6 +138,15 @@ fn operator(rules: &RuleSet, index: usize, outcome: usize) -> Operator {
             }
             Symbol::No(pattern) => clears.push((pattern, effect.variables.first().copied())),
         }
+    }
+    // A skill that is done does not run, so its side effects cannot be had from there.
+    let undone = Atom {
+        symbol: Symbol::Not(*family),
+        variables: (0..rules.vocabulary.arity(*family)).collect(),
+    };
+    let is_side_effect = |atom: &Atom| matches!(atom.symbol, Symbol::Is(other) if other != *family);
+    if adds.iter().any(is_side_effect) && !needs.contains(&undone) {
+        needs.push(undone);
     }
     adds.retain(|atom| !deletes.contains(atom));
     // An outcome that only clears fewer patterns leaves all that a plan could count on.

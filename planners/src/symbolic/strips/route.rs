@@ -7,8 +7,9 @@ use super::{Cost, Task};
 use crate::symbolic::Map;
 use crate::symbolic::universe::State;
 
-/// The states that one search may expand before it gives up.
+/// The states that one search may expand, and the bytes of all that it keeps, before it gives up.
 const MAX_EXPANDED: usize = 3000;
+const MAX_BYTES: usize = 128 << 20;
 const ONE_RUN: Cost = 100;
 
 /// A state to plan from, with what is known there beyond the rules.
@@ -99,8 +100,11 @@ pub fn cheapest_route(
     let mut nodes =
         vec![Node { state: outset.state.clone(), spent: 0, trail: None, is_estimated: true }];
     let (mut best, mut expanded): (Map<State, Cost>, _) = (Map::default(), 0);
+    let max_nodes = MAX_BYTES / (size_of::<Node>() + task.atom_count / 4);
     let mut frontier = BinaryHeap::from([Reverse((0, 0, 0))]);
-    while let Some(Reverse((_, left, index))) = frontier.pop().filter(|_| expanded < MAX_EXPANDED) {
+    while let Some(Reverse((_, left, index))) =
+        frontier.pop().filter(|_| expanded < MAX_EXPANDED && nodes.len() < max_nodes)
+    {
         let Node { ref state, spent, trail, is_estimated } = nodes[index];
         if holds(state) {
             let trail = std::iter::successors(trail, |&(node, _)| nodes[node].trail);

@@ -119,6 +119,10 @@ impl Task {
         self.goal.iter().all(|&atom| state[atom])
     }
 
+    pub fn after(&self, state: &State, steps: &[usize]) -> State {
+        steps.iter().fold(state.clone(), |state, &step| self.steps[step].applied(&state))
+    }
+
     pub fn applicable(&self, state: &State) -> impl Iterator<Item = usize> {
         (state.ones().chain([self.atom_count]))
             .flat_map(|atom| self.triggered[atom].iter().copied())
