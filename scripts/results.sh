@@ -33,9 +33,10 @@ done
 for task in stow retrieve swap; do
     row 200 --task "$task" --planner search
     row 200 --task "$task" --planner policy
+    row 200 --task "$task" --planner symbolic
     row 200 --task "$task" --values critic
 done
-for planner in mpc search policy; do
+for planner in mpc search policy symbolic; do
     row 200 --planner "$planner" --task tidy --blocks 4
     row 200 --planner "$planner" --task tidy --blocks 6
     row 200 --planner "$planner" --task tower --blocks 4
