@@ -5,7 +5,7 @@ use rand::RngExt;
 use valuespace::agent::{Agent, Episode, Event, PlannerKind, Settings, ValueKind};
 use valuespace::env::{Camera, Ending, Predicate, Scenario, Tabletop, Task};
 use valuespace::gym::{Action, Env, Start, VectorEnv, stream};
-use valuespace::nn::{Learner, Mlp, loss};
+use valuespace::nn::{Conv, Design, Head, Learner, Mlp, loss, update_together};
 use valuespace::planners::{Memory, Problem, Query};
 use valuespace::vfs::SkillSet;
 
@@ -107,6 +107,36 @@ fn network_update(criterion: &mut Criterion) {
     });
 }
 
+/// One step of Adam through three convolutions, as `scripts/conv_speed.py` does it in PyTorch.
+fn convolution(criterion: &mut Criterion) {
+    const fn halving(outputs: usize) -> Conv {
+        Conv { kernel: 4, stride: 2, outputs }
+    }
+    const CONVS: [[Conv; 3]; 2] =
+        [[halving(32), halving(64), halving(64)], [halving(32), halving(48), halving(64)]];
+    let (mut rng, mut group) = (stream(0, "bench", 0), criterion.benchmark_group("convolution"));
+    for (side, convs) in [64, 24].into_iter().zip(&CONVS) {
+        let design = Design { side, channels: 3, convs, extras: 0, head: Head::Flat(&[16]) };
+        let mut learner = Learner::new(design.untrained(&mut rng));
+        let [images, targets] = [3 * side * side, 16]
+            .map(|width| (0..64 * width).map(|_| rng.random_range(-1f32..1.0)).collect::<Vec<_>>());
+        group.throughput(Throughput::Elements(64)).bench_function(
+            format!("{side} px"),
+            |bencher| {
+                bencher.iter(|| {
+                    let loss = |[net]: [&_; 1]| {
+                        loss::squared_error(
+                            &design.forward(net, images.clone(), Vec::new())?,
+                            targets.clone(),
+                        )
+                    };
+                    update_together([&mut learner], 1e-5, loss).unwrap()
+                });
+            },
+        );
+    }
+}
+
 /// The first decision of an episode is the slowest, since nothing has been predicted yet.
 fn decisions(criterion: &mut Criterion) {
     let agent = Agent::embedded().unwrap();
@@ -155,5 +185,14 @@ fn sketch(criterion: &mut Criterion) {
     });
 }
 
-criterion_group!(benches, sketch, physics, vector_env, camera, network_update, decisions);
+criterion_group!(
+    benches,
+    sketch,
+    physics,
+    vector_env,
+    camera,
+    network_update,
+    convolution,
+    decisions
+);
 criterion_main!(benches);

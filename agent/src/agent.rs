@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use valuespace_env::robot::STILL;
+use valuespace_env::{Colour, Observe, Tabletop};
 use valuespace_gym::ActionSpace;
 use valuespace_nn::{Networks, load_networks, save_networks};
 use valuespace_planners::{Planner, PlannerKind, Strategy, Theory};
@@ -16,6 +17,7 @@ use crate::catalogue::SKILLS;
 use crate::files::{read_limited, write_atomically};
 use crate::manifest::{Manifest, Provenance};
 use crate::repertoire::{Repertoire, Skill, ValueKind};
+use crate::vision::{Net, PixelSkills, Vision};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const WEIGHTS: &str = "weights.safetensors";
@@ -30,6 +32,7 @@ pub struct Agent {
     pub(crate) skills: Arc<[Skill]>,
     /// In the order of [`ValueKind::ALL`].
     pub(crate) strategies: Vec<Strategy>,
+    pub(crate) vision: Option<Arc<Vision>>,
     pub provenance: Provenance,
 }
 
@@ -91,6 +94,10 @@ impl Agent {
                 networks.extend(net.as_deref().map(|net| (name, net.clone())));
             }
         }
+        let vision = Net::ALL.iter().zip(self.vision.iter().flat_map(|vision| &vision.0));
+        networks.extend(
+            vision.map(|(net, weights)| (format!("vision.{}", net.name()), weights.clone())),
+        );
         save_networks(&networks)
     }
 
@@ -145,12 +152,37 @@ impl Agent {
             let policy = Some(take(format!("policy.{kind}"))?.into());
             strategies.push(Strategy { model, policy, theory });
         }
-        Ok(Self { skills: skills.into(), strategies, provenance: manifest.provenance })
+        let mut vision = Vec::new();
+        for net in Net::ALL.into_iter().filter(|_| manifest.provenance.vision.is_some()) {
+            let weights = take(format!("vision.{}", net.name()))?;
+            net.design()
+                .check(&weights)
+                .with_context(|| format!("the {} network does not fit", net.name()))?;
+            vision.push(weights);
+        }
+        let vision = (!vision.is_empty()).then(|| Vision(vision).into());
+        Ok(Self { skills: skills.into(), strategies, vision, provenance: manifest.provenance })
     }
 
     /// Its skills for a scene with these blocks.
     pub fn repertoire(&self, values: ValueKind, blocks: Vec<String>) -> Result<Repertoire> {
         Repertoire::new(self.skills.clone(), values, blocks)
+    }
+
+    /// `repertoire` on pixel observations, among blocks of these colours.
+    pub fn seeing(&self, repertoire: Repertoire, colours: &[Colour]) -> Result<PixelSkills> {
+        let vision = self.vision.clone().context(
+            "this agent cannot see: `valuespace train --observe pixels --agent DIR` teaches it",
+        )?;
+        PixelSkills::new(repertoire, vision, colours)
+    }
+
+    /// `repertoire` on what `env` observes in its present episode.
+    pub fn skills_for(&self, repertoire: Repertoire, env: &Tabletop) -> Result<Box<dyn SkillSet>> {
+        Ok(match env.scenario().observe {
+            Observe::State => Box::new(repertoire),
+            Observe::Pixels => Box::new(self.seeing(repertoire, &env.block_colours())?),
+        })
     }
 
     /// A planner for one episode with `repertoire`.

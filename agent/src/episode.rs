@@ -13,7 +13,7 @@ use valuespace_gym::{Action, Env, derive_seed, stream};
 use valuespace_planners::{Executive, Order, Plan, Planner, Problem, RunRecord, Script, Verdict};
 use valuespace_vfs::{Axes, Goal, Scale, SkillSet};
 
-use crate::{Agent, PlannerKind, Repertoire, ValueKind};
+use crate::{Agent, PlannerKind, ValueKind};
 
 /// The robot is still for one second before an episode is scored.
 const SCORING_STEPS: usize = (1.0 / CONTROL_PERIOD).round() as usize;
@@ -75,16 +75,11 @@ pub enum Poke {
 pub type Equipment = (Box<dyn SkillSet>, Box<dyn Planner>, Goal);
 
 impl Agent {
-    fn equipment(
-        &self,
-        scenario: &Scenario,
-        settings: Settings,
-        goal: impl FnOnce(&mut Repertoire) -> Result<Goal>,
-    ) -> Result<Equipment> {
-        let mut repertoire = self.repertoire(settings.values, scenario.block_names())?;
-        let (planner, goal) =
-            (self.planner(settings.planner, &repertoire)?, goal(&mut repertoire)?);
-        Ok((Box::new(repertoire), planner, goal))
+    fn equipment(&self, env: &Tabletop, settings: Settings) -> Result<Equipment> {
+        let repertoire = self.repertoire(settings.values, env.scenario().block_names())?;
+        let planner = self.planner(settings.planner, &repertoire)?;
+        let goal = repertoire.goal(&env.problem().goal)?;
+        Ok((self.skills_for(repertoire, env)?, planner, goal))
     }
 }
 
@@ -112,9 +107,7 @@ pub struct Episode {
 impl Episode {
     /// Episode `index` of a seed is the same scene whatever the other settings are.
     pub fn new(agent: &Agent, scenario: &Scenario, settings: Settings, index: u64) -> Result<Self> {
-        Self::equipped(scenario, settings, index, |facts| {
-            agent.equipment(scenario, settings, |repertoire| repertoire.goal(facts))
-        })
+        Self::equipped(scenario, settings, index, |env| agent.equipment(env, settings))
     }
 
     /// Like [`new`](Self::new), but the agent is shown an `example` observation instead of being
@@ -126,8 +119,10 @@ impl Episode {
         index: u64,
         example: &[f32],
     ) -> Result<Self> {
-        Self::equipped(scenario, settings, index, |_| {
-            agent.equipment(scenario, settings, |repertoire| Goal::like(example, repertoire))
+        Self::equipped(scenario, settings, index, |env| {
+            let (mut skills, planner, _) = agent.equipment(env, settings)?;
+            let goal = Goal::like(example, skills.as_mut())?;
+            Ok((skills, planner, goal))
         })
     }
 
@@ -139,27 +134,27 @@ impl Episode {
         index: u64,
         skills: &[usize],
     ) -> Result<Self> {
-        Self::equipped(scenario, settings, index, |facts| {
-            let (repertoire, _, goal) = agent.equipment(scenario, settings, |it| it.goal(facts))?;
+        Self::equipped(scenario, settings, index, |env| {
+            let (repertoire, _, goal) = agent.equipment(env, settings)?;
             let script = Script::new(skills.to_vec(), repertoire.scale());
             Ok((repertoire, Box::new(script), goal))
         })
     }
 
-    /// An episode for any skills and planner, which `equip` makes once it knows the goal's facts.
+    /// An episode for any skills and planner, which `equip` makes once the scene is drawn.
     /// It uses only the seed and the disturbances of `settings`.
     pub fn equipped(
         scenario: &Scenario,
         settings: Settings,
         index: u64,
-        equip: impl FnOnce(&[Fact]) -> Result<Equipment>,
+        equip: impl FnOnce(&Tabletop) -> Result<Equipment>,
     ) -> Result<Self> {
         let env = Tabletop::new(
             scenario.clone(),
             Ending::Never,
             derive_seed(settings.seed, "episode", index),
         )?;
-        let (skills, planner, goal) = equip(&env.problem().goal)?;
+        let (skills, planner, goal) = equip(&env)?;
         Ok(Self {
             executive: Executive::new(
                 skills,

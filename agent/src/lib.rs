@@ -18,6 +18,7 @@ mod skill_tabletop;
 mod starts;
 mod theory;
 mod training;
+mod vision;
 
 pub use agent::Agent;
 pub use assessment::{Assessment, assess};
@@ -28,5 +29,6 @@ pub use manifest::Provenance;
 pub use repertoire::{Repertoire, ValueKind};
 pub use skill_tabletop::SkillTabletop;
 pub use starts::{TRAINING_BLOCKS, training_scene};
-pub use training::{Recipe, RunFolder, Training, WALK_LENGTH};
+pub use training::{Machine, Recipe, RunFolder, Training, WALK_LENGTH};
 pub use valuespace_planners::PlannerKind;
+pub use vision::{PixelSkills, balanced_images};

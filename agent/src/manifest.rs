@@ -18,8 +18,11 @@ pub struct Provenance {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scenario_crc32: Option<u32>,
     pub seed: u64,
-    /// Control steps of reinforcement learning, over all skills.
+    /// Control steps of reinforcement learning, over all skills; or scenes pictured, for perception.
     pub steps: usize,
+    /// How its perception was trained afterwards, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vision: Option<Box<Provenance>>,
 }
 
 #[derive(Serialize, Deserialize)]

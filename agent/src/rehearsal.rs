@@ -91,6 +91,17 @@ impl Rehearsal<'_> {
     /// Runs random possible skills from `start`, and returns the state after each, whether it
     /// succeeded or not. With chance `interrupt`, a state from the middle of the run is kept too.
     pub fn chain(self, start: Scene, interrupt: f64, rng: &mut Rng) -> Result<Vec<Scene>> {
+        self.watched_chain(start, interrupt, rng, |_| {})
+    }
+
+    /// Like [`chain`](Self::chain), and it shows `watch` every control step.
+    pub fn watched_chain(
+        self,
+        start: Scene,
+        interrupt: f64,
+        rng: &mut Rng,
+        mut watch: impl FnMut(&Scene),
+    ) -> Result<Vec<Scene>> {
         let mut world = World::new(start);
         let mut states = Vec::new();
         for _ in 0..CHAIN_LENGTH {
@@ -104,6 +115,7 @@ impl Rehearsal<'_> {
             };
             let (is_sampled, mut moments) = (rng.random_bool(interrupt), Vec::new());
             self.attempt(&mut world, outcome, |moment| {
+                watch(moment.scene);
                 moments.extend(is_sampled.then(|| moment.scene.clone()))
             })?;
             if let Some(moment) = moments.choose(rng) {

@@ -292,7 +292,7 @@ fn relative(vector: Vec2, forward: Vec2) -> Vec2 {
 }
 
 /// Twice the angle of a unit vector, which makes opposite directions the same.
-fn doubled(direction: Vec2) -> Vec2 {
+pub(crate) fn doubled(direction: Vec2) -> Vec2 {
     direction.rotate(direction)
 }
 

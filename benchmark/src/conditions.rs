@@ -79,7 +79,7 @@ impl Condition {
             series: Series::AllShifts,
             blocks: MANY_BLOCKS,
             distractors: 16,
-            shifts: Shift::ALL.into(),
+            shifts: Shift::PHYSICAL.into(),
             ..plain
         }
     }
@@ -95,13 +95,16 @@ impl Condition {
                 Shift::Beside => ("Distractors beside the target", 2),
                 Shift::Moving => ("Moving distractors", 4),
                 Shift::HandStart => ("Gripper start", 0),
+                Shift::Table => ("Table colour and texture", 0),
+                Shift::Light => ("Lighting", 0),
+                Shift::Camera => ("Camera jitter", 0),
             };
             Self { distractors, shifts: vec![shift], ..Self::plain(shift.name(), label) }
         };
         let crowd =
             Self::plain(format!("blocks-{MANY_BLOCKS}"), format!("{MANY_BLOCKS} task blocks"));
         let crowd = Self { blocks: MANY_BLOCKS, ..crowd };
-        Shift::ALL.map(alone).into_iter().chain([crowd, Self::all_shifts()]).collect()
+        Shift::PHYSICAL.map(alone).into_iter().chain([crowd, Self::all_shifts()]).collect()
     }
 
     pub fn all() -> Vec<Self> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use valuespace_agent::{Agent, Recipe, RunFolder};
+use valuespace_agent::{Agent, Machine, Recipe, RunFolder};
 use valuespace_env::{Scenario, Task};
 use valuespace_gym::{derive_seed, parallel_map, stream};
 
@@ -110,13 +110,18 @@ impl Sweep<'_> {
 
     fn agent(&self, store: &Store, seed: u64) -> Result<Agent> {
         let (embedded, path) = (Agent::embedded()?, store.path.join(format!("agents/seed-{seed}")));
-        let recipe = self.config.skill_effort.map(|effort| Recipe { seed, effort, scenario: None });
+        let recipe = self.config.skill_effort.map(|effort| Recipe {
+            seed,
+            effort,
+            scenario: None,
+            pixels_for: None,
+        });
         let Some(recipe) = recipe.filter(|it| !it.makes(&embedded)) else {
             return Ok(embedded);
         };
         let _lock = lock(&path.with_extension("lock"))?;
         let mut noted = Instant::now();
-        RunFolder::complete(&path, recipe, self.threads, &mut |done, steps| {
+        RunFolder::complete(&path, recipe, &Machine::cpu(self.threads), &mut |done, steps| {
             if noted.elapsed() >= SAVE_INTERVAL {
                 self.note(format!("seed {seed}: training skills, step {done} of {steps}"));
                 noted = Instant::now();

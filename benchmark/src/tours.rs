@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use valuespace_agent::{Agent, Repertoire, TRAINING_BLOCKS, ValueKind};
 use valuespace_env::observation::{Sight, observe};
 use valuespace_env::{
-    Judge, PALETTE, Place, Predicate, Scenario, Scene, Situation, TABLE_COLOUR, Task, World,
+    Judge, Look, PALETTE, Place, Predicate, Scenario, Scene, Situation, TABLE_COLOUR, Task, World,
 };
 use valuespace_gym::{Rng, parallel_map, stream};
 use valuespace_vfs::{Axes, SkillRun, SkillSet};
@@ -66,7 +66,7 @@ pub(crate) fn drawer_skills(agent: &Agent, values: ValueKind, blocks: usize) -> 
 /// An observation holds all that facts are judged by, and all but the table's colour to draw.
 pub(crate) fn scene_of(observation: &[f32], block_count: usize) -> Result<Scene> {
     let Sight { hand, drawer, objects } = Sight::read(observation)?;
-    Ok(Scene { hand, drawer, objects, block_count, table_colour: TABLE_COLOUR })
+    Ok(Scene { hand, drawer, objects, block_count, table_colour: TABLE_COLOUR, look: Look::PLAIN })
 }
 
 /// The crowds and poses that the values were trained in, so that every method has seen them. There

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use rapier3d::glamx::{Mat3, Vec2, Vec3, vec2, vec3};
 
 use crate::geometry::TABLE;
+use crate::look::Look;
 use crate::rays::{UnitFrame, entry, normal};
 use crate::scene::{Colour, Scene, Shape};
 use crate::solids::{Part, Solid, solids};
@@ -17,15 +18,13 @@ const ROOF_OPACITY: f32 = 0.3;
 /// Shadow rays start this many metres off the surface, so that it does not shade itself.
 const SHADOW_BIAS: f32 = 3e-4;
 
-/// A pinhole camera that is level with the horizon, and the light that it sees by.
+/// A pinhole camera that is level with the horizon.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     pub eye: Vec3,
     pub target: Vec3,
     /// Radians, across the picture's shorter side.
     pub field_of_view: f32,
-    /// The direction towards the light.
-    pub sun: Vec3,
     pub background: Colour,
     /// Shows the shut drawer's contents, in colour, depth and ids alike.
     pub glass_roof: bool,
@@ -38,7 +37,6 @@ impl Default for Camera {
             eye: vec3(0.3, -1.2, 0.88),
             target: vec3(0.0, -0.04, 0.04),
             field_of_view: 0.62,
-            sun: vec3(-0.35, -0.45, 1.0),
             background: [0.07, 0.08, 0.1],
             glass_roof: false,
         }
@@ -74,8 +72,19 @@ impl Lens {
 
     /// `None` for a point behind the camera.
     pub fn pixel(&self, point: Vec3) -> Option<Vec2> {
-        let scaled = self.to_pixel * (point - self.eye);
+        let scaled = self.project(point);
         (scaled.z > 1e-4).then(|| scaled.truncate() / scaled.z)
+    }
+
+    /// The column and the row, each times the depth, and then the depth. It is affine in `point`.
+    pub fn project(&self, point: Vec3) -> Vec3 {
+        self.to_pixel * (point - self.eye)
+    }
+
+    /// The lens that sees each point where this one's pixel is taken by the affine map `warp`.
+    pub fn warped(self, warp: Mat3) -> Self {
+        let to_pixel = warp * self.to_pixel;
+        Self { to_pixel, to_ray: to_pixel.inverse(), ..self }
     }
 
     /// Columns and rows that cover the hull of `points`.
@@ -113,8 +122,8 @@ impl Camera {
         );
         ensure!(
             (self.target - self.eye).try_normalize().is_some()
-                && self.sun.is_finite()
-                && self.sun.z > 0.0
+                && scene.look.sun.is_finite()
+                && scene.look.sun.z > 0.0
                 && (0.01..3.0).contains(&self.field_of_view),
             "a camera needs a target apart from its eye, a sun above the table, \
              and a field of view from 0.01 to 3 radians"
@@ -124,7 +133,7 @@ impl Camera {
             .partition(|solid| self.glass_roof && solid.part == Part::Roof);
         let mut film = Film {
             lens: self.lens(vec2(width as f32, height as f32)),
-            sun: self.sun.normalize(),
+            sun: scene.look.sun.normalize(),
             width,
             depth: vec![f32::INFINITY; width * height],
             nearest: vec![u32::MAX; width * height],
@@ -136,7 +145,7 @@ impl Camera {
         for solid in solids.iter().filter(|solid| solid.part.casts_shadow()) {
             film.cast_shadow(solid);
         }
-        let mut picture = film.develop(&solids, self.background);
+        let mut picture = film.develop(&solids, self.background, &scene.look);
         glass.iter().for_each(|pane| film.tint(pane, &mut picture));
         Ok(Picture { depth: film.depth, ..picture })
     }
@@ -208,7 +217,7 @@ impl Film {
     }
 
     /// Colours and ids, without depths.
-    fn develop(&self, solids: &[Solid], background: Colour) -> Picture {
+    fn develop(&self, solids: &[Solid], background: Colour, look: &Look) -> Picture {
         let (width, height) = (self.width, self.depth.len() / self.width);
         let (mut colour, mut ids) =
             (vec![bytes(background.into()); width * height], vec![0; width * height]);
@@ -227,12 +236,19 @@ impl Film {
             else {
                 continue;
             };
-            let ray = to_ray * vec3(column as f32 + 0.5, row as f32 + 0.5, 1.0);
-            let normal = normal(solid.shape, eye + ray * self.depth[pixel]);
+            let point =
+                eye + to_ray * vec3(column as f32 + 0.5, row as f32 + 0.5, 1.0) * self.depth[pixel];
+            let (normal, mut paint) = (normal(solid.shape, point), Vec3::from(solid.colour));
+            if let Some(pattern) = look.pattern.as_ref().filter(|_| solid.part == Part::Table) {
+                paint = paint.lerp(
+                    pattern.colour.into(),
+                    pattern.share((point * solid.size / 2.0).truncate()),
+                );
+            }
             let sky = 0.52 + 0.1 * normal.dot(up);
             let light = sky + 0.44 * normal.dot(sun).max(0.0) * self.sunlit[pixel];
             (colour[pixel], ids[pixel]) =
-                (bytes(Vec3::from(solid.colour) * light), solid.part.id());
+                (bytes(paint * Vec3::from(look.light) * light), solid.part.id());
         }
         Picture { width, height, colour, depth: Vec::new(), ids }
     }

@@ -33,6 +33,8 @@ const PER_OBJECT: [Field; 8] = [
     ("colour", 3, 1.0),
     ("finger_force", 2, 50.0),
 ];
+/// The robot's own readings come first.
+pub const HAND_SIZE: usize = 12;
 pub const HEAD_SIZE: usize = 14;
 pub const OBJECT_SIZE: usize = 23;
 
@@ -55,13 +57,16 @@ pub fn space(objects: usize) -> Bounds {
 }
 
 pub fn observe(scene: &Scene) -> Vec<f32> {
-    let mut entries = Vec::with_capacity(HEAD_SIZE + OBJECT_SIZE * scene.objects.len());
+    entries(&scene.hand, scene.drawer, &scene.objects)
+}
+
+fn entries(hand: &Hand, drawer: Drawer, objects: &[Object]) -> Vec<f32> {
+    let mut entries = Vec::with_capacity(HEAD_SIZE + OBJECT_SIZE * objects.len());
     let mut write = |fields: &[Field], values: &[&[f32]]| {
         for (&(_, _, limit), values) in fields.iter().zip(values) {
             entries.extend(values.iter().map(|value| value.clamp(-limit, limit)));
         }
     };
-    let Scene { hand, drawer, .. } = scene;
     write(
         &HEAD,
         &[
@@ -76,7 +81,7 @@ pub fn observe(scene: &Scene) -> Vec<f32> {
             &[drawer.speed],
         ],
     );
-    for object in &scene.objects {
+    for object in objects {
         let shape = [Shape::Cylinder, Shape::Ball].map(|shape| f32::from(object.shape == shape));
         write(
             &PER_OBJECT,
@@ -105,6 +110,11 @@ pub struct Sight {
 }
 
 impl Sight {
+    /// The inverse of [`read`](Self::read).
+    pub fn observation(&self) -> Vec<f32> {
+        entries(&self.hand, self.drawer, &self.objects)
+    }
+
     pub fn read(observation: &[f32]) -> Result<Self> {
         let size = observation.len();
         ensure!(
@@ -113,17 +123,21 @@ impl Sight {
         );
         ensure!(observation.iter().all(|entry| entry.is_finite()), "the observation is not finite");
         let (head, objects) = observation.split_at(HEAD_SIZE);
-        let hand = Hand {
-            position: Vec3::from_slice(head),
-            yaw: head[3],
-            opening: head[4],
-            grip_target: head[5],
-            velocity: Vec3::from_slice(&head[6..]),
-            turn_rate: head[9],
-            finger_force: [head[10], head[11]],
-        };
+        let hand = read_hand(head);
         let drawer = Drawer { travel: head[12], speed: head[13] };
         Ok(Self { hand, drawer, objects: objects.chunks(OBJECT_SIZE).map(read_object).collect() })
+    }
+}
+
+pub(crate) fn read_hand(head: &[f32]) -> Hand {
+    Hand {
+        position: Vec3::from_slice(head),
+        yaw: head[3],
+        opening: head[4],
+        grip_target: head[5],
+        velocity: Vec3::from_slice(&head[6..]),
+        turn_rate: head[9],
+        finger_force: [head[10], head[11]],
     }
 }
 

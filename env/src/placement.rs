@@ -10,6 +10,7 @@ use valuespace_gym::Rng;
 
 use crate::facts::{Fact, LIFT_HEIGHT, NEAR_DISTANCE, Predicate};
 use crate::geometry::{DRAWER_TRAVEL, HANDLE, REACH, Slab, WORK_AREA, heading};
+use crate::look::Look;
 use crate::robot::{GRIP_FORCE, Hand, MAX_OPENING};
 use crate::scenario::{Item, Scenario};
 use crate::scene::{Drawer, Object, Scene, Shape};
@@ -70,6 +71,7 @@ pub fn arrange(
         objects,
         block_count: scenario.blocks.len(),
         table_colour: scenario.table_colour,
+        look: Look::PLAIN,
     };
     if let Some(held) = situation.places().iter().position(|&place| place == Place::Hand) {
         put_in_hand(&mut scene, held, Vec3::ZERO);
@@ -96,6 +98,7 @@ pub(crate) fn first_misplaced(scenario: &Scenario) -> Option<usize> {
         objects: Vec::new(),
         block_count: 0,
         table_colour: scenario.table_colour,
+        look: Look::PLAIN,
     };
     items.iter().enumerate().position(|(index, item)| {
         let Some(position) = item.position else { return false };

@@ -11,6 +11,8 @@ use valuespace_gym::{Rng, stream};
 
 use crate::facts::{Fact, Predicate};
 use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER};
+use crate::look;
+use crate::pixels::{self, Observe};
 use crate::placement::{Spread, arrange};
 use crate::scene::{Colour, Object, Scene};
 use crate::shift::{self, Shift};
@@ -162,6 +164,7 @@ pub struct Scenario {
     pub distractors: usize,
     pub shifts: Vec<Shift>,
     pub table_colour: Colour,
+    pub observe: Observe,
     /// Draws the start, and the goal too unless `goal` has one.
     pub task: Option<Task>,
     pub start: Vec<Fact>,
@@ -203,6 +206,7 @@ impl Scenario {
             distractors: 0,
             shifts: Vec::new(),
             table_colour: TABLE_COLOUR,
+            observe: Observe::State,
             task: Some(task),
             start: Vec::new(),
             goal: Vec::new(),
@@ -315,10 +319,34 @@ impl Scenario {
             }
             drawn = self.draw_once(rng);
         }
-        let (scene, goal) = drawn?;
+        let (mut scene, goal) = drawn?;
+        self.dress(&mut scene, rng)?;
         let plan = shortest_plan(Situation::of(&scene), &goal)
             .context("no sequence of skills reaches this goal from this start")?;
         Ok(Problem { scene, goal, fewest_skills: plan.len() })
+    }
+
+    /// Changes only how the scene looks. It comes last, so that what is in it stays the same.
+    fn dress(&self, scene: &mut Scene, rng: &mut Rng) -> Result<()> {
+        look::vary_for_test(scene, &self.shifts, rng);
+        if self.observe == Observe::Pixels {
+            for _ in (0..DRAWS).filter(|_| self.shifts.contains(&Shift::OddBlocks)) {
+                if !pixels::blocks_differ(scene) {
+                    scene.objects[..scene.block_count]
+                        .iter_mut()
+                        .for_each(|it| it.colour = shift::any_colour(rng));
+                }
+            }
+            ensure!(
+                pixels::blocks_differ(scene),
+                "from pixels, blocks are told apart by colour: give each a clearly different one"
+            );
+            let (blocks, distractors) = scene.objects.split_at_mut(scene.block_count);
+            distractors
+                .iter_mut()
+                .try_for_each(|distractor| pixels::set_apart(distractor, blocks, rng))?;
+        }
+        Ok(())
     }
 
     fn draw_once(&self, rng: &mut Rng) -> Result<(Scene, Vec<Fact>)> {

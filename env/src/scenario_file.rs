@@ -136,6 +136,7 @@ impl Reader<'_> {
                 .optional(distractors, |value| distractor_count(value, props.len()))?
                 .unwrap_or(0),
             table_colour: self.optional(table_colour, colour)?.unwrap_or(TABLE_COLOUR),
+            observe: crate::Observe::State,
             shifts: Vec::new(),
             task: None,
             start: self.facts(start, &names, |fact| check_pin(fact, &items))?,

@@ -4,6 +4,7 @@ use rapier3d::glamx::{Mat3, Quat, Vec2, Vec3, vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{BLOCK_SIZE, Slab, TRAY};
+use crate::look::Look;
 use crate::robot::{Hand, wrap};
 
 /// Red, green and blue, each from 0 to 1.
@@ -133,6 +134,7 @@ pub struct Scene {
     pub objects: Vec<Object>,
     pub block_count: usize,
     pub table_colour: Colour,
+    pub look: Look,
 }
 
 impl Scene {

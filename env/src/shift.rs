@@ -39,10 +39,17 @@ pub enum Shift {
     Moving,
     /// The hand starts anywhere that it can reach, with any opening.
     HandStart,
+    /// The table has a colour and a pattern that training never shows.
+    Table,
+    /// The sun is lower than in training, and dimmer, brighter, warmer or colder.
+    Light,
+    /// The fixed camera's eye and target are each up to 3 cm off along each axis.
+    Camera,
 }
 
 impl Shift {
-    pub const ALL: [Self; 7] = [
+    /// Those that change what is in a scene.
+    pub const PHYSICAL: [Self; 7] = [
         Self::OddDistractors,
         Self::OddBlocks,
         Self::Physics,
@@ -51,10 +58,26 @@ impl Shift {
         Self::Moving,
         Self::HandStart,
     ];
+    /// Those that only a camera can tell.
+    pub const VISUAL: [Self; 3] = [Self::Table, Self::Light, Self::Camera];
+    pub const ALL: [Self; 10] = {
+        let ([a, b, c, d, e, f, g], [h, i, j]) = (Self::PHYSICAL, Self::VISUAL);
+        [a, b, c, d, e, f, g, h, i, j]
+    };
 
     pub fn name(self) -> &'static str {
-        ["odd-distractors", "odd-blocks", "physics", "in-drawer", "beside", "moving", "hand-start"]
-            [self as usize]
+        [
+            "odd-distractors",
+            "odd-blocks",
+            "physics",
+            "in-drawer",
+            "beside",
+            "moving",
+            "hand-start",
+            "table",
+            "light",
+            "camera",
+        ][self as usize]
     }
 
     /// The random distractors that it sets aside for itself.

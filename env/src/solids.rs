@@ -7,7 +7,7 @@ use crate::robot::{FINGER, Hand, SLIDER};
 use crate::scene::{Colour, Scene, Shape};
 
 const CABINET_COLOUR: Colour = [0.36, 0.4, 0.47];
-const ROOF_COLOUR: Colour = [0.55, 0.63, 0.72];
+pub const ROOF_COLOUR: Colour = [0.55, 0.63, 0.72];
 const DRAWER_COLOUR: Colour = [0.8, 0.81, 0.83];
 const DARK_METAL: Colour = [0.2, 0.22, 0.26];
 const LIGHT_METAL: Colour = [0.72, 0.75, 0.8];

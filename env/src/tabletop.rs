@@ -9,6 +9,7 @@ use crate::ENV_VERSION;
 use crate::facts::Fact;
 use crate::judge::Judge;
 use crate::observation::{observe, space};
+use crate::pixels::{self, Observe};
 use crate::placement::falling_distractor;
 use crate::robot::STILL;
 use crate::scenario::{Problem, Scenario};
@@ -73,6 +74,11 @@ impl Tabletop {
         self.world.scene()
     }
 
+    /// All that an agent on pixels is told of the blocks.
+    pub fn block_colours(&self) -> Vec<Colour> {
+        self.scene().blocks().iter().map(|block| block.colour).collect()
+    }
+
     /// Starts the episode again from any scene, with the same goal, and gives its observation.
     pub fn begin_at(&mut self, scene: Scene) -> Vec<f32> {
         (self.world, self.problem.scene) = (World::new(scene.clone()), scene);
@@ -86,10 +92,14 @@ impl Tabletop {
         self.world.touch = touch;
     }
 
-    /// Drops in one more random distractor, which makes observations longer.
+    /// Drops in one more random distractor, which makes observations of the state longer.
     pub fn drop_distractor(&mut self) -> Result<()> {
         let scenario = self.scenario.clone().with_distractors(self.scenario.distractors + 1)?;
-        self.world.add(falling_distractor(self.world.scene(), &mut self.rng)?);
+        let mut distractor = falling_distractor(self.world.scene(), &mut self.rng)?;
+        if scenario.observe == Observe::Pixels {
+            pixels::set_apart(&mut distractor, self.world.scene().blocks(), &mut self.rng)?;
+        }
+        self.world.add(distractor);
         self.scenario = scenario;
         Ok(())
     }
@@ -99,7 +109,12 @@ impl Tabletop {
     }
 
     pub fn observation(&self) -> Vec<f32> {
-        observe(self.scene())
+        match self.scenario.observe {
+            Observe::State => observe(self.scene()),
+            Observe::Pixels => {
+                pixels::observe(self.scene(), &pixels::photograph(self.scene()), self.steps)
+            }
+        }
     }
 
     /// The goal facts that do not hold now.
@@ -110,7 +125,10 @@ impl Tabletop {
 
 impl Env for Tabletop {
     fn observation_space(&self) -> Bounds {
-        space(self.scenario.object_count())
+        match self.scenario.observe {
+            Observe::State => space(self.scenario.object_count()),
+            Observe::Pixels => pixels::space(),
+        }
     }
 
     fn action_space(&self) -> ActionSpace {
@@ -159,6 +177,11 @@ impl Env for Tabletop {
         let saved: Self = SNAPSHOT.open(snapshot)?;
         let (theirs, ours) = (saved.scenario.object_count(), self.scenario.object_count());
         ensure!(theirs == ours, "the snapshot has {theirs} objects, but this env has {ours}");
+        ensure!(
+            saved.scenario.observe == self.scenario.observe,
+            "the snapshot observes {}, but this env does not",
+            saved.scenario.observe.name()
+        );
         *self = saved;
         Ok(self.observation())
     }

@@ -20,12 +20,12 @@ fn a_block_seen_from_above_has_its_size_depth_colour_and_shadow() {
     scene.hand.position = Vec3::new(0.45, 0.3, 0.2);
     scene.objects[0].stand_on(Vec3::new(0.0, -0.3, 0.0), 0.0);
     scene.objects[1].stand_on(Vec3::new(0.4, -0.5, 0.0), 0.0);
+    scene.look.sun = Vec3::new(-0.5, 0.0, 1.0);
     // At the block's top, the picture's 100 pixels span 20 cm.
     let camera = Camera {
         eye: Vec3::new(0.0, -0.3, 0.44),
         target: Vec3::new(0.0, -0.3, 0.0),
         field_of_view: 2.0 * 0.25f32.atan(),
-        sun: Vec3::new(-0.5, 0.0, 1.0),
         ..Camera::default()
     };
     let picture = camera.render(&scene, 140, 100).unwrap();

@@ -48,9 +48,9 @@ fn each_shift_alone_brings_about_its_own_sign() {
             scene.hand.position.z < 0.1 || WORK_AREA.depth(scene.hand.position.truncate()) < 0.0
         },
     ];
-    for shift in Shift::ALL {
+    for shift in Shift::PHYSICAL {
         let scenes = scenes(&[shift], 2, 4);
-        for (other, sign) in Shift::ALL.into_iter().zip(signs) {
+        for (other, sign) in Shift::PHYSICAL.into_iter().zip(signs) {
             let count = scenes.iter().filter(|scene| sign(scene)).count();
             assert!(
                 if other == shift { count > 20 } else { count == 0 },
@@ -62,7 +62,7 @@ fn each_shift_alone_brings_about_its_own_sign() {
 
 #[test]
 fn with_all_shifts_nothing_starts_inside_anything() {
-    for mut scene in scenes(&Shift::ALL, 6, 16) {
+    for mut scene in scenes(&Shift::PHYSICAL, 6, 16) {
         for object in &mut scene.objects {
             (object.cruise, object.velocity) = (Default::default(), Vec3::NEG_Z * 1e-3);
         }

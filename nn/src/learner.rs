@@ -2,11 +2,10 @@
 //! training resumes exactly.
 
 use anyhow::{Context, Result, ensure};
-use candle_core::{Device, Tensor, Var};
+use candle_core::Tensor;
 use serde::{Deserialize, Serialize};
 
-use crate::Mlp;
-use crate::dense::{Dense, with_values};
+use crate::{Device, Mlp, Trainable};
 
 const BETAS: [f32; 2] = [0.9, 0.99];
 const EPSILON: f32 = 1e-6;
@@ -26,8 +25,7 @@ pub struct Learner {
 
 impl Learner {
     pub fn new(net: Mlp) -> Self {
-        let sizes = net.layers.iter().flat_map(|layer| [layer.weight.len(), layer.bias.len()]);
-        let moments = sizes.map(|size| [vec![0.0; size], vec![0.0; size]]).collect();
+        let moments = net.zeroed().arrays().map(|zeros| [zeros.clone(), zeros.clone()]).collect();
         Self { net, moments, updates: 0, weight_decay: 0.0 }
     }
 
@@ -48,57 +46,58 @@ impl Learner {
         update_together([self], rate, |[net]| loss(&net.forward(&rows)?))
     }
 
-    fn descend(&mut self, gradients: &[&Tensor], rate: f32) -> Result<()> {
-        let squares = gradients.iter().map(|gradient| with_values(gradient, sum_of_squares));
-        let norm = squares.sum::<candle_core::Result<f32>>()?.sqrt();
+    /// Takes one step down the sum of the losses of `parts`, and returns their mean.
+    pub fn step(&mut self, parts: &[Gradients], rate: f32) -> Result<f32> {
+        let (first, rest) = parts.split_first().context("there are no gradients")?;
+        let mut sums = first.weights.clone();
+        for part in rest {
+            for (sums, parts) in sums.arrays_mut().zip(part.weights.arrays()) {
+                sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
+            }
+        }
+        self.descend(&sums, rate)?;
+        Ok(parts.iter().map(|part| part.loss).sum::<f32>() / parts.len() as f32)
+    }
+
+    fn descend(&mut self, gradients: &Mlp, rate: f32) -> Result<()> {
+        let norm = gradients.arrays().map(|array| sum_of_squares(array)).sum::<f32>().sqrt();
         ensure!(norm.is_finite(), "training diverged: the gradient is not finite");
         let clip = (MAX_GRADIENT_NORM / norm).min(1.0);
         self.updates += 1;
         let [first_bias, second_bias] = BETAS.map(|beta| 1.0 - beta.powi(self.updates));
         let kept = 1.0 - rate * self.weight_decay;
         let step = rate * second_bias.sqrt() / first_bias;
-        let parameters =
-            self.net.layers.iter_mut().flat_map(|layer| [&mut layer.weight, &mut layer.bias]);
         for ((values, [first, second]), gradient) in
-            parameters.zip(&mut self.moments).zip(gradients)
+            self.net.arrays_mut().zip(&mut self.moments).zip(gradients.arrays())
         {
-            with_values(gradient, |gradient| {
-                for (((value, first), second), gradient) in
-                    values.iter_mut().zip(first).zip(second).zip(gradient)
-                {
-                    let gradient = gradient * clip + MOMENT_FLOOR;
-                    *first += (1.0 - BETAS[0]) * (gradient - *first);
-                    *second += (1.0 - BETAS[1]) * (gradient * gradient - *second);
-                    *value = *value * kept - step * *first / (second.sqrt() + EPSILON);
-                }
-            })?;
+            for (((value, first), second), gradient) in
+                values.iter_mut().zip(first).zip(second).zip(gradient)
+            {
+                let gradient = gradient * clip + MOMENT_FLOOR;
+                *first += (1.0 - BETAS[0]) * (gradient - *first);
+                *second += (1.0 - BETAS[1]) * (gradient * gradient - *second);
+                *value = *value * kept - step * *first / (second.sqrt() + EPSILON);
+            }
         }
         Ok(())
     }
 }
 
-/// A network within one update, through which gradients flow.
-pub struct Trainable(Vec<(Var, Var, Dense)>);
+/// A loss on part of a batch, with its gradients. Parts can be computed on several threads.
+pub struct Gradients {
+    loss: f32,
+    weights: Mlp,
+}
 
-impl Trainable {
-    fn of(net: &Mlp) -> candle_core::Result<Self> {
-        let layers = net.layers.iter().enumerate().map(|(depth, layer)| {
-            let weight = Var::from_slice(&layer.weight, layer.shape(), &Device::Cpu)?;
-            Ok((
-                weight,
-                Var::from_slice(&layer.bias, layer.bias.len(), &Device::Cpu)?,
-                net.op(depth),
-            ))
-        });
-        layers.collect::<candle_core::Result<_>>().map(Self)
-    }
-
-    /// Maps `[rows, inputs]` to `[rows, outputs]`.
-    pub fn forward(&self, rows: &Tensor) -> candle_core::Result<Tensor> {
-        let apply = |hidden: Tensor, (weight, bias, op): &(Var, Var, Dense)| {
-            hidden.apply_op3(weight, bias, *op)
-        };
-        self.0.iter().try_fold(rows.contiguous()?, apply)
+impl Gradients {
+    pub fn new(
+        net: &Mlp,
+        device: &Device,
+        loss: impl FnOnce(&Trainable) -> candle_core::Result<Tensor>,
+    ) -> Result<Self> {
+        let net = Trainable::new(net, device, device.is_cpu())?;
+        let loss = loss(&net)?;
+        Ok(Self { weights: net.gradients(&loss.backward()?)?, loss: loss.to_scalar()? })
     }
 }
 
@@ -108,15 +107,12 @@ pub fn update_together<const N: usize>(
     rate: f32,
     loss: impl FnOnce([&Trainable; N]) -> candle_core::Result<Tensor>,
 ) -> Result<f32> {
-    let nets = learners.iter().map(|learner| Trainable::of(&learner.net));
+    let nets = learners.iter().map(|learner| Trainable::new(&learner.net, &Device::CPU, true));
     let nets = nets.collect::<candle_core::Result<Vec<_>>>()?;
     let loss = loss(std::array::from_fn(|index| &nets[index]))?;
     let store = loss.backward()?;
     for (learner, net) in learners.into_iter().zip(&nets) {
-        let variables = net.0.iter().flat_map(|(weight, bias, _)| [weight, bias]);
-        let gradients =
-            variables.map(|variable| store.get(variable).context("the loss ignores a network"));
-        learner.descend(&gradients.collect::<Result<Vec<_>>>()?, rate)?;
+        learner.descend(&net.gradients(&store)?, rate)?;
     }
     Ok(loss.to_scalar()?)
 }
@@ -133,7 +129,7 @@ fn sum_of_squares(values: &[f32]) -> f32 {
 /// A `[rows, columns]` tensor.
 pub fn matrix(values: Vec<f32>, columns: usize) -> candle_core::Result<Tensor> {
     let rows = values.len() / columns;
-    Tensor::from_vec(values, (rows, columns), &Device::Cpu)
+    Tensor::from_vec(values, (rows, columns), &Device::CPU.0)
 }
 
 /// A learning rate that falls in a line to a fiftieth of `rate` as `progress` goes from 0 to 1.

@@ -2,10 +2,8 @@
 
 use candle_core::{D, Result, Tensor};
 
-use crate::matrix;
-
 fn shaped_like(output: &Tensor, values: Vec<f32>) -> Result<Tensor> {
-    matrix(values, output.dim(1)?)
+    Tensor::from_vec(values, output.shape(), output.device())
 }
 
 pub fn squared_error(output: &Tensor, targets: Vec<f32>) -> Result<Tensor> {
@@ -21,6 +19,19 @@ pub fn binary_cross_entropy(
     let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
     let losses = (softplus - (logits * shaped_like(logits, targets)?)?)?;
     (losses * shaped_like(logits, weights)?)?.mean_all()
+}
+
+/// The weighted mean negative log-likelihood of Laplace distributions. Each term is scaled by the
+/// root of its spread (Seitzer et al., 2022), or easy rows would take all of the gradient.
+pub fn laplace(
+    centres: &Tensor,
+    spreads: &Tensor,
+    targets: Vec<f32>,
+    weights: Vec<f32>,
+) -> Result<Tensor> {
+    let errors = (centres - shaped_like(centres, targets)?)?.abs()?;
+    let weights = (shaped_like(centres, weights)? * spreads.detach().sqrt()?)?;
+    (((errors / spreads)? + spreads.log()?)? * weights)?.mean_all()
 }
 
 /// The logarithm of the softmax of each row. Candle's fused one has no gradient.
@@ -56,6 +67,7 @@ mod tests {
     use std::f32::consts::LN_2;
 
     use super::*;
+    use crate::matrix;
 
     fn assert_close(loss: Result<Tensor>, expected: f32) {
         let loss = loss.unwrap().to_scalar::<f32>().unwrap();
@@ -69,6 +81,10 @@ mod tests {
         assert_close(
             binary_cross_entropy(&row([0.0, 500.0]), vec![1.0, 0.0], vec![2.0, 0.1]),
             LN_2 + 25.0,
+        );
+        assert_close(
+            laplace(&row([1.0, 9.0]), &row([4.0, 1.0]), vec![3.0, 0.0], vec![1.0, 0.0]),
+            0.5 + 2.0 * LN_2,
         );
         assert_close(cross_entropy(&row([3f32.ln() + 200.0, 200.0]), vec![0.0, 1.0]), 2.0 * LN_2);
     }

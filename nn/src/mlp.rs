@@ -3,6 +3,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
 
+use crate::chain::{Chain, Link};
 use crate::dense::Dense;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,13 +30,17 @@ impl Mlp {
     /// He-uniform weights, with the last layer small so that the outputs start near zero.
     pub fn new(inputs: usize, hidden: &[usize], outputs: usize, rng: &mut Rng) -> Self {
         let sizes = [&[inputs], hidden, &[outputs]].concat();
-        let layer = |(depth, pair): (usize, &[usize])| {
-            let gain = if depth == hidden.len() { 0.03 } else { 1.0 };
-            let limit = gain * (6.0 / pair[0] as f32).sqrt();
-            let weight = (0..pair[0] * pair[1]).map(|_| rng.random_range(-limit..limit)).collect();
-            Layer { weight, bias: vec![0.0; pair[1]] }
+        Self::of_shapes(&Vec::from_iter(sizes.windows(2).map(|pair| (pair[0], pair[1]))), rng)
+    }
+
+    pub(crate) fn of_shapes(shapes: &[(usize, usize)], rng: &mut Rng) -> Self {
+        let layer = |(depth, &(inputs, outputs)): (usize, &(usize, usize))| {
+            let gain = if depth + 1 == shapes.len() { 0.03 } else { 1.0 };
+            let limit = gain * (6.0 / inputs as f32).sqrt();
+            let weight = (0..inputs * outputs).map(|_| rng.random_range(-limit..limit)).collect();
+            Layer { weight, bias: vec![0.0; outputs] }
         };
-        Self { layers: sizes.windows(2).enumerate().map(layer).collect() }
+        Self { layers: shapes.iter().enumerate().map(layer).collect() }
     }
 
     pub fn inputs(&self) -> usize {
@@ -67,8 +72,27 @@ impl Mlp {
         self
     }
 
-    pub(crate) fn op(&self, depth: usize) -> Dense {
-        Dense { relu: depth + 1 < self.layers.len() }
+    pub(crate) fn chain(&self) -> Chain {
+        let links = (1..=self.layers.len())
+            .map(|depth| Link::Dense(Dense { relu: depth < self.layers.len() }));
+        Chain { links: links.collect(), extras: Vec::new() }
+    }
+
+    pub(crate) fn zeroed(&self) -> Self {
+        let zeroed = |layer: &Layer| Layer {
+            weight: vec![0.0; layer.weight.len()],
+            bias: vec![0.0; layer.bias.len()],
+        };
+        Self { layers: self.layers.iter().map(zeroed).collect() }
+    }
+
+    /// Each layer's weight, then its bias.
+    pub(crate) fn arrays(&self) -> impl Iterator<Item = &Vec<f32>> {
+        self.layers.iter().flat_map(|layer| [&layer.weight, &layer.bias])
+    }
+
+    pub(crate) fn arrays_mut(&mut self) -> impl Iterator<Item = &mut Vec<f32>> {
+        self.layers.iter_mut().flat_map(|layer| [&mut layer.weight, &mut layer.bias])
     }
 
     /// Maps `[rows, inputs]` to `[rows, outputs]`, without gradients.
@@ -79,9 +103,10 @@ impl Mlp {
             self.inputs(),
             rows.len()
         );
-        let apply = |depth: usize, input: &[f32]| {
-            self.op(depth).apply(input, &self.layers[depth].weight, &self.layers[depth].bias)
-        };
-        Ok((1..self.layers.len()).fold(apply(0, rows), |hidden, depth| apply(depth, &hidden)))
+        ensure!(
+            self.layers.windows(2).all(|pair| pair[0].shape().1 == pair[1].shape().0),
+            "the network's layers do not fit together"
+        );
+        Ok(self.chain().apply(self, rows).pop().unwrap_or_default())
     }
 }

@@ -36,10 +36,9 @@ pub fn load_networks(bytes: &[u8]) -> Result<Networks> {
                 .get(&format!("{name}.{}.bias", layers.len()))
                 .with_context(|| format!("`{name}` lacks a bias"))?;
             let (inputs, outputs) = weight.dims2()?;
-            let follows = layers.last().is_none_or(|last| last.bias.len() == inputs);
             ensure!(
-                follows && inputs * outputs > 0 && bias.dims() == [outputs],
-                "the layers of `{name}` do not fit together"
+                inputs * outputs > 0 && bias.dims() == [outputs],
+                "a layer of `{name}` does not fit its bias"
             );
             let layer = Layer { weight: weight.flatten_all()?.to_vec1()?, bias: bias.to_vec1()? };
             ensure!(

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use valuespace_gym::{Action, Rng};
-use valuespace_vfs::{Goal, Reading, SkillRun, SkillSet, Stop, checked_values};
+use valuespace_vfs::{Goal, Inquiry, Reading, SkillRun, SkillSet, Stop, checked_values};
 
 use crate::memory::MAX_STRIKES;
 use crate::{Memory, Plan, Planner, Query};
@@ -162,8 +162,14 @@ impl Executive {
     }
 
     fn decide(&mut self, observation: &[f32]) -> Result<Order> {
+        let started = Instant::now();
+        let goal = match self.skills.inquire(&self.goal, observation)? {
+            Some(Inquiry::Act(action)) => return Ok(Order::Act(action)),
+            Some(Inquiry::GiveUp(reason)) => return Ok(Order::Halt(Verdict::NoPlan(reason))),
+            Some(Inquiry::Reach(first)) => first,
+            None => self.goal.clone(),
+        };
         if self.waited.is_multiple_of(WAIT_STEPS) {
-            let started = Instant::now();
             let before = checked_values(self.skills.as_mut(), observation)?;
             if self.goal.holds(&before) {
                 return Ok(Order::Halt(Verdict::Done));
@@ -178,16 +184,16 @@ impl Executive {
                 .collect();
             let readings = self.skills.scale().snap(&state);
             state.extend(self.skills.code(observation)?);
-            if let Some(plan) = self.planner.plan(
-                Query { state: &state, goal: &self.goal, memory: &self.memory },
-                &mut self.rng,
-            )? {
+            if let Some(plan) = self
+                .planner
+                .plan(Query { state: &state, goal: &goal, memory: &self.memory }, &mut self.rng)?
+            {
                 self.begin(plan, before, started.elapsed());
                 self.chosen_from = readings;
                 return self.next(observation);
             }
             if is_last_look {
-                return Ok(Order::Halt(Verdict::NoPlan(self.explain(&before))));
+                return Ok(Order::Halt(Verdict::NoPlan(self.explain(&goal, &before))));
             }
         }
         self.waited += 1;
@@ -209,7 +215,7 @@ impl Executive {
         }
     }
 
-    fn explain(&self, values: &[f32]) -> String {
+    fn explain(&self, goal: &Goal, values: &[f32]) -> String {
         let (axes, scale) = (self.skills.axes(), self.skills.scale());
         let list = |skills: Vec<usize>| {
             skills.into_iter().map(|skill| axes.name(skill)).collect::<Vec<_>>().join(", ")
@@ -230,6 +236,6 @@ impl Executive {
         } else {
             "no skill that the values afford leads there".into()
         };
-        format!("no plan reaches {}: {cause}", list(self.goal.unmet(values).collect()))
+        format!("no plan reaches {}: {cause}", list(goal.unmet(values).collect()))
     }
 }

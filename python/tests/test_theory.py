@@ -110,7 +110,7 @@ def test_bad_input_is_refused_by_name(lamp_theory):
         (lambda: vs.Problem(["a"], done=["b"], goal=["a"]), 'no skill "b"'),
         (lambda: lamp_theory.solve(unknown), "know no skill like"),
         (lambda: lamp_theory.with_sketch([dark]), "has no plan"),
-        (lambda: lamp_theory.with_sketch([dark], width=3), "from 0 to 2"),
+        (lambda: lamp_theory.with_sketch([], width=3), "from 0 to 2"),
         (lambda: vs.Theory.learn([(["a"], [[0.5], [float("nan")]], ["a"])]), "from 0 to 1"),
         (lambda: vs.Theory.learn([(["a"], [[0.5]], ["a"])]), "need 2 states"),
         (lambda: vs.Theory.load(__file__), "not a valuespace theory"),

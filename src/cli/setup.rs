@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use valuespace_agent::{PlannerKind, Settings, ValueKind};
-use valuespace_env::{Scenario, Shift, Task};
+use valuespace_env::{Observe, Scenario, Shift, Task};
 
 use super::options::{AgentChoice, one_of, read_scenario};
 
@@ -29,6 +29,9 @@ pub struct SceneChoice {
     /// Make scenes unlike those of training, as `bench` does
     #[arg(long, value_name = "NAMES", value_delimiter = ',', ignore_case = true, value_parser = one_of(Shift::ALL, Shift::name))]
     pub shift: Vec<Shift>,
+    /// What the agent is shown: poses, or camera images
+    #[arg(long, default_value = "state", ignore_case = true, value_parser = one_of(Observe::ALL, Observe::name))]
+    pub observe: Observe,
 }
 
 #[derive(Args, Clone, Debug, PartialEq)]
@@ -66,7 +69,7 @@ impl SceneChoice {
                 .with_goal(goal)
                 .context("--goal (its blocks come from --blocks or --scenario)")?;
         }
-        Ok(scenario)
+        Ok(Scenario { observe: self.observe, ..scenario })
     }
 }
 

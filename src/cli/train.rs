@@ -3,12 +3,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use clap::Args;
+use clap::{ArgAction, Args};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar};
-use valuespace_agent::{Agent, Recipe, RunFolder, Training};
+use valuespace_agent::{Agent, Machine, Recipe, RunFolder, Training};
+use valuespace_env::Observe;
+use valuespace_nn::Device;
 
 use super::note;
-use super::options::{Threads, progress_bar, read_named_scenario};
+use super::options::{Threads, one_of, progress_bar, read_named_scenario};
 use super::signals::StopRequests;
 
 #[derive(Args)]
@@ -25,6 +27,15 @@ pub struct Train {
     /// Multiplies every budget, and so the time [default: 1]
     #[arg(long, value_name = "X")]
     effort: Option<f32>,
+    /// With pixels, teach an agent that already has skills to see [default: state]
+    #[arg(long, ignore_case = true, value_parser = one_of(Observe::ALL, Observe::name))]
+    observe: Option<Observe>,
+    /// The agent to teach, with --observe pixels [default: the embedded agent]
+    #[arg(long, value_name = "DIR")]
+    agent: Option<PathBuf>,
+    /// Where perception trains; cuda needs a build with --features cuda
+    #[arg(long, default_value = "cpu", ignore_case = true, value_parser = one_of([false, true], |is_gpu| ["cpu", "cuda"][usize::from(is_gpu)]), action = ArgAction::Set, value_name = "DEVICE")]
+    device: bool,
     #[command(flatten)]
     threads: Threads,
     /// Continue the run in DIR, with the settings that it began with
@@ -51,39 +62,69 @@ impl std::error::Error for Interrupted {}
 impl Train {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
         if self.resume && RunFolder::is_finished(&self.out) {
-            Agent::load(&self.out)?;
             note("the run had already finished");
         } else {
             let stop = StopRequests::listen()?;
+            let device = if self.device { Device::cuda()? } else { Device::CPU };
             let (folder, training) = self.open()?;
-            self.train(folder, training, &stop)?;
+            self.train(
+                folder,
+                training,
+                &Machine { threads: self.threads.count(), device },
+                &stop,
+            )?;
         }
-        Ok(writeln!(out, "Trained. Try: valuespace run --agent {}", quoted(&self.out))?)
+        let sees = Agent::load(&self.out)?.provenance.vision.is_some();
+        let flag = if sees { " --observe pixels" } else { "" };
+        Ok(writeln!(out, "Trained. Try: valuespace run --agent {}{flag}", quoted(&self.out))?)
     }
 
     fn open(&self) -> Result<(RunFolder, Training)> {
         let scenario = self.scenario.as_deref().map(read_named_scenario).transpose()?;
-        let with_flags = |base: &Recipe| Recipe {
-            seed: self.seed.unwrap_or(base.seed),
-            effort: self.effort.unwrap_or(base.effort),
-            scenario: scenario.clone().or(base.scenario.clone()),
+        let with_flags = |base: &Recipe| {
+            let sees = self.observe.map_or(base.pixels_for.is_some(), |it| it == Observe::Pixels);
+            ensure!(
+                sees || (self.agent.is_none() && !self.device),
+                "--agent and --device cuda are for --observe pixels: skills train from nothing, on the CPU"
+            );
+            let pupil = match (&self.agent, &base.pixels_for) {
+                (Some(folder), _) => Agent::load(folder)?,
+                (None, Some(agent)) => agent.clone(),
+                (None, None) => Agent::embedded()?,
+            };
+            Ok(Recipe {
+                seed: self.seed.unwrap_or(base.seed),
+                effort: self.effort.unwrap_or(base.effort),
+                scenario: scenario.clone().or(base.scenario.clone()),
+                pixels_for: sees.then_some(pupil),
+            })
         };
         if !self.resume {
-            let training =
-                Training::new(with_flags(&Recipe { seed: 0, effort: 1.0, scenario: None }))?;
+            let training = Training::new(with_flags(&Recipe {
+                seed: 0,
+                effort: 1.0,
+                scenario: None,
+                pixels_for: None,
+            })?)?;
             return Ok((RunFolder::create(&self.out, &training)?, training));
         }
         let (folder, training) = RunFolder::resume(&self.out)?;
         let begun = training.recipe();
         ensure!(
-            with_flags(begun) == *begun,
-            "the run began with other settings (`{}`): leave out --seed, --effort and --scenario to resume it",
+            with_flags(begun)? == *begun,
+            "the run began with other settings (`{}`): leave out all flags but --out, --threads and --device to resume it",
             begun.command()
         );
         Ok((folder, training))
     }
 
-    fn train(&self, folder: RunFolder, training: Training, stop: &StopRequests) -> Result<()> {
+    fn train(
+        &self,
+        folder: RunFolder,
+        training: Training,
+        machine: &Machine,
+        stop: &StopRequests,
+    ) -> Result<()> {
         let started = Instant::now();
         let (phases, _) = training.progress();
         let display = MultiProgress::new();
@@ -92,7 +133,7 @@ impl Train {
             .map(|steps| display.add(progress_bar(steps[0], steps.len() as u64)))
             .collect();
         show_progress(&bars, &training);
-        folder.train(training, self.threads.count(), &mut |training, is_checkpoint| {
+        folder.train(training, machine, &mut |training, is_checkpoint| {
             show_progress(&bars, training);
             let (is_stopping, done) = (stop.is_requested(), training.progress().1);
             if display.is_hidden() && (is_checkpoint || is_stopping) {

@@ -12,4 +12,4 @@ pub use axes::{Axes, Axis, Family};
 pub use goal::Goal;
 pub use run::{Phase, SkillRun, Stop, StopRule};
 pub use skill_env::SkillEnv;
-pub use skill_set::{Reading, Scale, SkillSet, checked_values};
+pub use skill_set::{Inquiry, Reading, Scale, SkillSet, checked_values};

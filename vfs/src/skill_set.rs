@@ -2,7 +2,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Action;
 
-use crate::{Axes, StopRule};
+use crate::{Axes, Goal, StopRule};
 
 /// What a value says about its skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +58,17 @@ impl Scale {
     }
 }
 
+/// What must be done before the values can be trusted.
+#[derive(Clone, Debug)]
+pub enum Inquiry {
+    /// Take this action for one control step.
+    Act(Action),
+    /// Plan for this goal first.
+    Reach(Goal),
+    /// Why there is no way to find out.
+    GiveUp(String),
+}
+
 /// Skills and their values. A skill is named by its index in [`axes`](Self::axes).
 ///
 /// A set serves one episode at a time, and may remember what it has seen in it.
@@ -86,6 +97,12 @@ pub trait SkillSet: Send {
     /// and what is worth trying.
     fn code(&mut self, _observation: &[f32]) -> Result<Vec<f32>> {
         Ok(Vec::new())
+    }
+
+    /// Asked on every control step between runs. A set that sees only part of the scene can say
+    /// here how to find out about `goal`.
+    fn inquire(&mut self, _goal: &Goal, _observation: &[f32]) -> Result<Option<Inquiry>> {
+        Ok(None)
     }
 
     /// Forgets the last episode.

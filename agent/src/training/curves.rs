@@ -16,7 +16,9 @@ pub(super) const VALUE_LOSS: Chart = ["value_loss", "Outcome values: cross-entro
 pub(super) const MODEL_LOSS: Chart = ["model_loss", "One-step model: cross-entropy", "updates"];
 pub(super) const POLICY_LOSS: Chart =
     ["policy_loss", "Policy: temporal-difference loss", "updates"];
-const CHARTS: [Chart; 4] = [SKILL_REWARD, VALUE_LOSS, MODEL_LOSS, POLICY_LOSS];
+pub(super) const VISION_LOSS: Chart =
+    ["vision_loss", "Perception: negative log-likelihood", "updates"];
+const CHARTS: [Chart; 5] = [SKILL_REWARD, VALUE_LOSS, MODEL_LOSS, POLICY_LOSS, VISION_LOSS];
 
 /// Okabe and Ito's colours, which readers with colour blindness can tell apart.
 const COLOURS: [RGBColor; 7] = [
@@ -87,7 +89,7 @@ impl Curves {
             "{} {:.3} to {:.3}",
             chart.replace('_', " "),
             values().fold(f32::MAX, f32::min),
-            values().fold(0.0, f32::max)
+            values().fold(f32::MIN, f32::max)
         )
     }
 
@@ -107,9 +109,12 @@ impl Curves {
         {
             let page = SVGBackend::with_string(&mut svg, (1200, 800)).into_drawing_area();
             page.fill(&WHITE)?;
-            CHARTS
-                .into_iter()
-                .zip(page.split_evenly((2, 2)))
+            // Perception has a run of its own.
+            let (charts, side) = match self.of(VISION_LOSS[0]).is_empty() {
+                true => (&CHARTS[..4], 2),
+                false => (&CHARTS[4..], 1),
+            };
+            (charts.iter().copied().zip(page.split_evenly((side, side))))
                 .try_for_each(|(chart, area)| self.draw(chart, &area))?;
             page.present()?;
         }
@@ -123,6 +128,7 @@ impl Curves {
     ) -> Result<()> {
         let curves = self.of(name);
         let points = curves.iter().flat_map(|curve| &curve.points);
+        let bottom = points.clone().map(|point| point.1).fold(0.0, f32::min);
         let (steps, top) =
             points.fold((1, 0.01f32), |(steps, top), point| (steps.max(point.0), top.max(point.1)));
         let mut chart = ChartBuilder::on(area)
@@ -131,7 +137,7 @@ impl Curves {
             .margin_right(40)
             .x_label_area_size(45)
             .y_label_area_size(55)
-            .build_cartesian_2d(0..steps, 0.0..top * 1.03)?;
+            .build_cartesian_2d(0..steps, bottom * 1.03..top * 1.03)?;
         chart
             .configure_mesh()
             .x_desc(unit)

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use valuespace_env::ENV_VERSION;
 use valuespace_gym::envelope::Format;
 
-use super::{Recipe, Training};
+use super::{Machine, Recipe, Training};
 use crate::agent::{Agent, MANIFEST};
 use crate::files::{draft_of, read_limited, write_atomically};
 
@@ -65,7 +65,7 @@ impl RunFolder {
     pub fn complete(
         path: &Path,
         recipe: Recipe,
-        threads: usize,
+        machine: &Machine,
         watch: &mut dyn FnMut(usize, usize) -> Result<()>,
     ) -> Result<Agent> {
         let ensure_same = |begun: String, is_same: bool| {
@@ -88,7 +88,7 @@ impl RunFolder {
                 (Self::create(path, &training)?, training)
             };
             ensure_same(training.recipe().command(), *training.recipe() == recipe)?;
-            folder.train(training, threads, &mut |training, _| {
+            folder.train(training, machine, &mut |training, _| {
                 let (steps, done) = training.progress();
                 watch(done, steps.len())
             })?;
@@ -103,11 +103,11 @@ impl RunFolder {
     pub fn train(
         self,
         mut training: Training,
-        threads: usize,
+        machine: &Machine,
         watch: &mut dyn FnMut(&Training, bool) -> Result<()>,
     ) -> Result<()> {
         let mut saved = Instant::now();
-        while training.advance(threads)? {
+        while training.advance(machine)? {
             let is_due = saved.elapsed() >= CHECKPOINT_INTERVAL;
             let watched = watch(&training, is_due);
             if is_due || watched.is_err() {

@@ -1,5 +1,6 @@
 //! The steps of a training run, and their budgets.
 
+use super::Recipe;
 use crate::rehearsal::Stopping;
 use crate::{ValueKind, theory};
 
@@ -17,6 +18,8 @@ pub(super) enum Stage {
     FitStrategists,
     /// Short walks, and the rules and the sketch that they teach.
     LearnRules,
+    /// Updates of each network of perception.
+    See,
 }
 
 impl Stage {
@@ -25,6 +28,7 @@ impl Stage {
             Self::Practise => "skills",
             Self::Probe(_) | Self::FitValues => "values",
             Self::Explore(_) | Self::FitStrategists | Self::LearnRules => "planners",
+            Self::See => "vision",
         }
     }
 }
@@ -52,10 +56,12 @@ const STAGES: [(Stage, usize, usize); 8] = [
     (Stage::Explore(ValueKind::Critic), 2, 1_200),
     (Stage::FitStrategists, 10, 12_000),
 ];
+const SEEING: (Stage, usize, usize) = (Stage::See, 400, 40_000);
 /// Even the briefest run needs enough data for every skill to have some.
 const LEAST_AMOUNT: usize = 24;
 
-pub(super) fn schedule(effort: f32) -> Vec<Work> {
+pub(super) fn schedule(recipe: &Recipe) -> Vec<Work> {
+    let effort = recipe.effort;
     let steps = |&(stage, steps, amount): &(Stage, usize, usize)| {
         let scaled = |whole: usize| (whole as f32 * effort).ceil() as usize;
         let (steps, amount) = (scaled(steps), scaled(amount).max(LEAST_AMOUNT));
@@ -67,6 +73,9 @@ pub(super) fn schedule(effort: f32) -> Vec<Work> {
             progress: (step + lead) as f32 / steps as f32,
         })
     };
+    if recipe.pixels_for.is_some() {
+        return steps(&SEEING).collect();
+    }
     // Rules gain nothing from more walks than these.
     let walks = ((theory::WALKS as f32 * effort) as usize).clamp(LEAST_AMOUNT, theory::WALKS);
     let rules = Work { stage: Stage::LearnRules, amount: walks, progress: 0.0 };

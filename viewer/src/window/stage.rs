@@ -47,7 +47,7 @@ fn set_up(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>) {
             ..default()
         },
         CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 3.0, ..default() }.build(),
-        Transform::default().looking_to(-vector(env::Camera::default().sun), Vec3::Z),
+        Transform::default().looking_to(-vector(env::Look::PLAIN.sun), Vec3::Z),
     ));
 }
 

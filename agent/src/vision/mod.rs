@@ -1,0 +1,18 @@
+//! Object-centred perception: learned networks find and measure things in the camera images, a
+//! filter keeps track of them, and the skills and their values are fed that belief.
+//!
+//! At run time nothing here sees simulator truth. It knows the furniture's dimensions, where the
+//! cameras should be, and the blocks' colours.
+
+mod belief;
+mod labels;
+mod networks;
+mod search;
+mod skills;
+mod tracker;
+mod view;
+
+pub(crate) use self::labels::lessons;
+pub(crate) use self::networks::{Net, Vision};
+pub use self::skills::PixelSkills;
+pub use self::view::balanced_images;
