@@ -60,8 +60,12 @@ def tidy(count: int, rng: random.Random) -> vs.Problem:
     """Some blocks start near one another, and the drawer starts open or shut."""
     blocks = [f"b{block}" for block in range(count)]
     skills = ["open_drawer", "close_drawer"]
-    skills += [f"{it}({a})" for it in ("pick", "place_in_drawer", "place_on_counter") for a in blocks]
-    skills += [f"{it}({a}, {b})" for it in ("stack", "move_near") for a, b in permutations(blocks, 2)]
+    skills += [
+        f"{it}({a})" for it in ("pick", "place_in_drawer", "place_on_counter") for a in blocks
+    ]
+    skills += [
+        f"{it}({a}, {b})" for it in ("stack", "move_near") for a, b in permutations(blocks, 2)
+    ]
     done = [rng.choice(skills[:2]), *(f"place_on_counter({a})" for a in blocks)]
     for a, b in (rng.sample(blocks, 2) for _ in range(count // 4)):
         done += [f"move_near({a}, {b})", f"move_near({b}, {a})"]
@@ -93,10 +97,14 @@ def main() -> None:
         folder, theory, rng = Path(name), vs.Agent().theory(), random.Random(FIRST_SEED)
         plans = [theory.solve(tidy(50, rng), sketch_only=True) for _ in range(200)]
         lengths = sorted({len(plan) for plan in plans if plan})
-        print(f"The sketch solves {sum(map(bool, plans))} of 200 with 50 blocks, in {lengths} skills.")
+        print(
+            f"The sketch solves {sum(map(bool, plans))} of 200 with 50 blocks, in {lengths} skills."
+        )
         times = [race(theory, tidy(50, rng), folder) for _ in range(5)]
         ours, theirs = map(statistics.median, zip(*times, strict=True))
-        print(f"Median of 5: {1e3 * ours:.1f} ms, pyperplan {1e3 * theirs:.0f} ms: {theirs / ours:.0f} x.")
+        print(
+            f"Median of 5: {1e3 * ours:.1f} ms, pyperplan {1e3 * theirs:.0f} ms: {theirs / ours:.0f} x."
+        )
         print("\n| Task | Ours valid | pyperplan's succeed on the robot |\n|---|---|---|")
         for flags in TASKS:
             results = [exchange(flags, FIRST_SEED + seed, folder) for seed in range(50)]

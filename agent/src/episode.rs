@@ -3,11 +3,11 @@
 //! The agent's side gets observations alone. Simulator truth is used here for the budget, the
 //! disturbances and the score.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use valuespace_env::robot::{Command, STILL};
 use valuespace_env::{
-    CONTROL_PERIOD, Colour, Disturbance, Disturber, Ending, Fact, Scenario, Scene, Situation,
-    Tabletop, Touch, shortest_plan,
+    CONTROL_PERIOD, Colour, Disturbance, Disturber, Ending, Fact, Observe, Scenario, Scene,
+    Situation, Tabletop, Touch, shortest_plan,
 };
 use valuespace_gym::{Action, Env, derive_seed, stream};
 use valuespace_planners::{Executive, Order, Plan, Planner, Problem, RunRecord, Script, Verdict};
@@ -119,6 +119,10 @@ impl Episode {
         index: u64,
         example: &[f32],
     ) -> Result<Self> {
+        ensure!(
+            scenario.observe == Observe::State,
+            "one picture may hide blocks, so it cannot be a goal"
+        );
         Self::equipped(scenario, settings, index, |env| {
             let (mut skills, planner, _) = agent.equipment(env, settings)?;
             let goal = Goal::like(example, skills.as_mut())?;
@@ -216,6 +220,10 @@ impl Episode {
 
     /// What is left to do, as the values show it.
     pub fn problem(&mut self) -> Result<Problem> {
+        ensure!(
+            self.env.scenario().observe == Observe::State,
+            "a problem must say where every block is, which pixels may hide"
+        );
         Problem::new(
             self.axes().names(),
             &self.values()?,

@@ -6,12 +6,11 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use valuespace_env::observation::Sight;
 use valuespace_env::robot::{Command, STILL};
-use valuespace_env::{Ending, Fact, SETTLE_STEPS, Scenario, Tabletop};
-use valuespace_gym::{Action, derive_seed, stream};
+use valuespace_env::{Fact, SETTLE_STEPS};
+use valuespace_gym::Action;
 use valuespace_nn::Mlp;
-use valuespace_planners::{Walk, explore};
 use valuespace_skills::{Actor, outcome_value};
-use valuespace_vfs::{Axes, Goal, Scale, SkillEnv, SkillSet, StopRule};
+use valuespace_vfs::{Axes, Goal, Scale, SkillSet, StopRule};
 
 use crate::catalogue::{SKILLS, SkillDef, families, family_of};
 use crate::senses::View;
@@ -126,18 +125,6 @@ impl Repertoire {
                 .context("the goal names a block that is not in the scene")
         };
         Ok(Goal::done(facts.iter().map(axis).collect::<Result<Vec<_>>>()?, self.scale().done))
-    }
-
-    /// Walk `index` of a seed: up to `runs` random skills among those that read "can".
-    pub fn explore(&self, scenario: &Scenario, runs: usize, seed: u64, index: u64) -> Result<Walk> {
-        let env =
-            Tabletop::new(scenario.clone(), Ending::Never, derive_seed(seed, "walk env", index))?;
-        explore(
-            &mut SkillEnv::new(env, Box::new(self.clone())),
-            runs,
-            0.0,
-            &mut stream(seed, "walk", index),
-        )
     }
 
     fn sight(&self, observation: &[f32]) -> Result<Sight> {

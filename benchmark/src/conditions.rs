@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use valuespace_env::{Scenario, Shift, Task};
+use valuespace_env::{Observe, Scenario, Shift, Task};
 
 pub(crate) const SHORT_TASKS: [Task; 3] = [Task::Stow, Task::Retrieve, Task::Swap];
 const DISTRACTOR_COUNTS: [usize; 5] = [0, 2, 4, 8, 16];
@@ -32,8 +32,8 @@ pub(crate) struct Condition {
 }
 
 impl Condition {
-    pub fn scenario(&self, task: Task) -> Result<Scenario> {
-        Scenario::of_task(task, Some(self.blocks))?
+    pub fn scenario(&self, task: Task, observe: Observe) -> Result<Scenario> {
+        Scenario { observe, ..Scenario::of_task(task, Some(self.blocks))? }
             .with_distractors(self.distractors)?
             .with_shifts(&self.shifts)
     }
@@ -84,30 +84,42 @@ impl Condition {
         }
     }
 
+    fn alone(shift: Shift) -> Self {
+        let (label, distractors) = match shift {
+            Shift::OddDistractors => ("8 odd distractors", 8),
+            Shift::OddBlocks => ("Odd blocks", 0),
+            Shift::Physics => ("Mass and friction", 0),
+            Shift::InDrawer => ("Distractors in the drawer", 2),
+            Shift::Beside => ("Distractors beside the target", 2),
+            Shift::Moving => ("Moving distractors", 4),
+            Shift::HandStart => ("Gripper start", 0),
+            Shift::Table => ("Table colour and texture", 0),
+            Shift::Light => ("Lighting", 0),
+            Shift::Camera => ("Camera jitter", 0),
+        };
+        Self { distractors, shifts: vec![shift], ..Self::plain(shift.name(), label) }
+    }
+
     /// Each shift but the number of distractors on its own, then all together.
     fn shifted() -> Vec<Self> {
-        let alone = |shift: Shift| {
-            let (label, distractors) = match shift {
-                Shift::OddDistractors => ("8 odd distractors", 8),
-                Shift::OddBlocks => ("Odd blocks", 0),
-                Shift::Physics => ("Mass and friction", 0),
-                Shift::InDrawer => ("Distractors in the drawer", 2),
-                Shift::Beside => ("Distractors beside the target", 2),
-                Shift::Moving => ("Moving distractors", 4),
-                Shift::HandStart => ("Gripper start", 0),
-                Shift::Table => ("Table colour and texture", 0),
-                Shift::Light => ("Lighting", 0),
-                Shift::Camera => ("Camera jitter", 0),
-            };
-            Self { distractors, shifts: vec![shift], ..Self::plain(shift.name(), label) }
-        };
         let crowd =
             Self::plain(format!("blocks-{MANY_BLOCKS}"), format!("{MANY_BLOCKS} task blocks"));
         let crowd = Self { blocks: MANY_BLOCKS, ..crowd };
-        Shift::PHYSICAL.map(alone).into_iter().chain([crowd, Self::all_shifts()]).collect()
+        Shift::PHYSICAL.map(Self::alone).into_iter().chain([crowd, Self::all_shifts()]).collect()
     }
 
-    pub fn all() -> Vec<Self> {
+    pub fn all(observe: Observe) -> Vec<Self> {
+        if observe == Observe::Pixels {
+            let shifts = [&[Shift::OddDistractors], &Shift::VISUAL[..]].concat();
+            let alone = shifts.iter().copied().map(Self::alone);
+            let together =
+                Self { blocks: 2, distractors: 8, shifts: shifts.clone(), ..Self::all_shifts() };
+            return [Self::with_distractors(0)]
+                .into_iter()
+                .chain(alone)
+                .chain([together])
+                .collect();
+        }
         // The drawer has no room for more than four blocks beside its distractors.
         let long = Self {
             name: "all-tidy-4".into(),

@@ -3,6 +3,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use valuespace_env::Observe;
 
 /// Everything that decides the results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,13 +17,34 @@ pub struct Config {
     pub effort: f32,
     /// The effort with which each seed trains its own skills; `None` uses the embedded ones.
     pub skill_effort: Option<f32>,
+    /// The track.
+    pub observe: Observe,
 }
 
 impl Config {
-    pub const FULL: Self =
-        Self { seed: 0, seeds: 3, episodes: 100, effort: 1.0, skill_effort: Some(1.0) };
+    pub const FULL: Self = Self {
+        seed: 0,
+        seeds: 3,
+        episodes: 100,
+        effort: 1.0,
+        skill_effort: Some(1.0),
+        observe: Observe::State,
+    };
     pub const QUICK: Self =
         Self { seeds: 1, episodes: 30, effort: 0.3, skill_effort: None, ..Self::FULL };
+
+    /// Every seed uses the embedded skills and perception.
+    pub const IMAGES: Self =
+        Self { seeds: 1, skill_effort: None, observe: Observe::Pixels, ..Self::FULL };
+
+    pub fn of(observe: Observe, is_quick: bool) -> Self {
+        match (observe, is_quick) {
+            (Observe::State, false) => Self::FULL,
+            (Observe::State, true) => Self::QUICK,
+            (Observe::Pixels, false) => Self::IMAGES,
+            (Observe::Pixels, true) => Self { episodes: 10, effort: 0.1, ..Self::IMAGES },
+        }
+    }
 
     pub(crate) fn check(&self) -> Result<()> {
         ensure!((1..=100).contains(&self.seeds), "use 1 to 100 seeds, not {}", self.seeds);
@@ -50,8 +72,11 @@ impl Config {
 
     /// The flags of `valuespace bench` that give these settings.
     pub(crate) fn flags(&self) -> String {
-        let (quick, base) =
-            if self.skill_effort.is_none() { (" --quick", Self::QUICK) } else { ("", Self::FULL) };
+        let (quick, base) = match (self.observe, self.skill_effort) {
+            (Observe::Pixels, _) => (" --observe pixels", Self::IMAGES),
+            (_, None) => (" --quick", Self::QUICK),
+            (_, Some(_)) => ("", Self::FULL),
+        };
         let flag = |name, is_default: bool, value: &dyn ToString| {
             if is_default { String::new() } else { format!(" --{name} {}", value.to_string()) }
         };

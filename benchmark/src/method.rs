@@ -6,20 +6,20 @@ use anyhow::{Result, ensure};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use valuespace_agent::{Agent, Equipment, Repertoire, ValueKind};
-use valuespace_env::Fact;
+use valuespace_env::Tabletop;
 use valuespace_gym::{Action, Rng};
 use valuespace_nn::{Learner, Mlp, decayed};
 use valuespace_planners::{
     Experience, Model, Plan, Planner, Policy, PolicyLearner, Query, RelationalModel, Shooter,
     Symbolic, Theory, Walk,
 };
-use valuespace_vfs::{Axes, Scale, SkillSet, StopRule};
+use valuespace_vfs::{Axes, Goal, Inquiry, Scale, SkillSet, StopRule};
 
 use crate::latent_model::{LatentLearner, LatentModel};
 use crate::reader::{self, LOGITS};
 use crate::representations::{Form, Representation};
 use crate::scaler::Scaler;
-use crate::tours::{Lessons, drawer_skills};
+use crate::tours::{Lessons, Tour, drawer_skills};
 
 /// The learning rate falls in this many stages.
 const STAGES: usize = 128;
@@ -57,7 +57,7 @@ impl Perception {
     pub fn scale(&self) -> Scale {
         match self.representation.form() {
             Form::Values(scale) => scale,
-            Form::Code => Scale::OUTCOME,
+            Form::Code | Form::Own => Scale::OUTCOME,
         }
     }
 
@@ -86,7 +86,7 @@ impl Perception {
                 representation.encode(lessons.agent, observation, blocks)
             })?;
             let width = codes[0][0].len() / (1 + lessons.tours[0].blocks);
-            let fits = |(tour, codes): (&crate::Tour, &Vec<Vec<f32>>)| {
+            let fits = |(tour, codes): (&Tour, &Vec<Vec<f32>>)| {
                 codes.iter().all(|code| code.len() == width * (1 + tour.blocks))
             };
             ensure!(
@@ -103,10 +103,17 @@ impl Perception {
 
     fn walks(&self, lessons: Lessons) -> Result<Vec<Walk>> {
         let axes = lessons.axes()?;
-        let states = lessons.map(|observation, blocks| {
-            let [values, code] = self.perceive(&axes[blocks], observation)?;
-            Ok([self.scale().snap(&values), code].concat())
-        })?;
+        let of_state = |tour: &Tour| {
+            let mut skills = drawer_skills(&self.agent, ValueKind::Outcome, tour.blocks)?;
+            tour.observations.iter().map(|it| Ok(self.scale().snap(&skills.values(it)?))).collect()
+        };
+        let states = match self.representation.form() {
+            Form::Own => lessons.tours.iter().map(of_state).collect::<Result<_>>()?,
+            _ => lessons.map(|observation, blocks| {
+                let [values, code] = self.perceive(&axes[blocks], observation)?;
+                Ok([self.scale().snap(&values), code].concat())
+            })?,
+        };
         let walks = lessons.tours.iter().zip(states);
         Ok(walks
             .map(|(tour, states)| Walk {
@@ -179,8 +186,8 @@ impl Method {
         })
     }
 
-    pub fn equip(&self, chooser: Chooser, blocks: usize, facts: &[Fact]) -> Result<Equipment> {
-        let (skills, scale) = (self.skills(blocks)?, self.perception.scale());
+    pub fn equip(&self, chooser: Chooser, env: &Tabletop) -> Result<Equipment> {
+        let (skills, scale) = (self.skills(env.scene().block_count)?, self.perception.scale());
         let (axes, width) = (skills.axes(), self.perception.code_width());
         let planner: Box<dyn Planner> = match chooser {
             Chooser::Mpc => Box::new(Shooter::new(self.model(axes)?)),
@@ -192,14 +199,15 @@ impl Method {
             }
             Chooser::Random => Box::new(AnySkill(axes.len())),
         };
-        let goal = valuespace_vfs::Goal::done(skills.goal(facts)?.axes(), scale.done);
+        let goal = Goal::done(skills.goal(&env.problem().goal)?.axes(), scale.done);
+        let skills = self.perception.agent.skills_for(skills, env)?;
         Ok((Box::new(Perceived { skills, perception: self.perception.clone() }), planner, goal))
     }
 }
 
 /// The same skills for every method, each stopped by its own value. Only the state differs.
 struct Perceived {
-    skills: Repertoire,
+    skills: Box<dyn SkillSet>,
     perception: Arc<Perception>,
 }
 
@@ -229,10 +237,20 @@ impl SkillSet for Perceived {
     }
 
     fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
+        if self.perception.representation.form() == Form::Own {
+            return self.skills.values(observation);
+        }
         self.perception.perceive(self.axes(), observation).map(|[values, _]| values)
     }
 
+    fn inquire(&mut self, goal: &Goal, observation: &[f32]) -> Result<Option<Inquiry>> {
+        self.skills.inquire(goal, observation)
+    }
+
     fn code(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
+        if self.perception.reader.is_none() {
+            return Ok(Vec::new());
+        }
         self.perception.perceive(self.axes(), observation).map(|[_, code]| code)
     }
 }

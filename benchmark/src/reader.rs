@@ -55,6 +55,12 @@ impl Labels {
         } else {
             rng.random_range(0..=tour.blocks)
         };
+        self.add_slot(axes, tour, run, slot);
+        slot
+    }
+
+    pub fn add_slot(&mut self, axes: &Axes, tour: &Tour, run: usize, slot: usize) {
+        let skill = tour.skills[run];
         let (mut targets, mut weights) = ([0.0; LOGITS], [0.0; LOGITS]);
         for (index, axis) in axes.iter().enumerate().filter(|(_, axis)| axis.slot() == slot) {
             let (at, holds) = (2 * axis.family, tour.outcomes[run][index]);
@@ -64,7 +70,6 @@ impl Labels {
         }
         self.targets.extend(targets);
         self.weights.extend(weights);
-        slot
     }
 }
 

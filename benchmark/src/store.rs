@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use valuespace_agent::{read_limited, write_atomically};
-use valuespace_env::{ENV_VERSION, Task};
+use valuespace_env::{ENV_VERSION, Observe, Task};
 
 use crate::conditions::{Condition, Series};
 use crate::config::{Config, Shard};
@@ -31,12 +31,6 @@ pub(crate) struct Entrant {
     pub role: Role,
 }
 
-impl Entrant {
-    pub fn choosers(&self) -> &'static [Chooser] {
-        if self.role == Role::Floor { &[Chooser::Random] } else { &Chooser::PLANNERS }
-    }
-}
-
 /// Everything that is to be run. It is stored, so that a report needs nothing but the folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -57,9 +51,9 @@ impl Plan {
         let plan = Self {
             env_version: ENV_VERSION,
             protocol_version: PROTOCOL_VERSION,
+            conditions: Condition::all(config.observe),
             config,
             entrants,
-            conditions: Condition::all(),
         };
         plan.check()?;
         Ok(plan)
@@ -68,10 +62,7 @@ impl Plan {
     fn check(&self) -> Result<()> {
         self.config.check()?;
         let has = |series| self.conditions.iter().any(|it| it.series == series);
-        let shown = [0, 8, 16]
-            .map(Series::Distractors)
-            .into_iter()
-            .chain([Series::PlanLength(6), Series::AllShifts]);
+        let shown = [Series::Distractors(0), Series::AllShifts];
         ensure!(shown.into_iter().all(has), "a condition that the report shows is missing");
         ensure!(
             self.entrants.first().is_some_and(|first| first.role != Role::Floor),
@@ -89,6 +80,20 @@ impl Plan {
         Ok(())
     }
 
+    /// Episodes on pixels are ten times dearer, so they get one planner.
+    pub fn planners(&self) -> &'static [Chooser] {
+        &Chooser::PLANNERS
+            [..if self.config.observe == Observe::Pixels { 1 } else { Chooser::PLANNERS.len() }]
+    }
+
+    pub fn choosers(&self, entrant: usize) -> &'static [Chooser] {
+        if self.entrants[entrant].role == Role::Floor {
+            &[Chooser::Random]
+        } else {
+            self.planners()
+        }
+    }
+
     /// The units of work: each training seed with each entrant's index.
     pub fn units(&self) -> Vec<(u64, usize)> {
         let seeds = self.config.training_seeds();
@@ -99,7 +104,7 @@ impl Plan {
 
     /// The cells of one unit, in the order in which they are run and stored.
     pub fn cells(&self, entrant: usize) -> impl Iterator<Item = (Chooser, &Condition, Task)> {
-        self.entrants[entrant].choosers().iter().flat_map(|&chooser| {
+        self.choosers(entrant).iter().flat_map(|&chooser| {
             self.conditions
                 .iter()
                 .flat_map(move |it| it.tasks.iter().map(move |&task| (chooser, it, task)))

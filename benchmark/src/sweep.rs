@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use valuespace_agent::{Agent, Machine, Recipe, RunFolder};
-use valuespace_env::{Scenario, Task};
+use valuespace_env::{Observe, Scenario, Task};
 use valuespace_gym::{derive_seed, parallel_map, stream};
 
 use crate::conditions::SHORT_TASKS;
@@ -18,7 +18,7 @@ use crate::method::{Chooser, Method};
 use crate::report::{Report, Results};
 use crate::representations::{Maker, Role};
 use crate::store::{Part, Plan, Store, lock};
-use crate::tours::{Lessons, Tour, gather, training_scene};
+use crate::tours::{Lessons, Tour, gather, pictured_scene, training_scene};
 use crate::trial::play;
 
 /// Every method's data and updates, at an effort of 1.
@@ -103,8 +103,10 @@ impl Sweep<'_> {
 
     fn class(&self, store: &Store, seed: u64) -> Result<Class> {
         let (agent, count) = (self.agent(store, seed)?, self.config.scaled(TOURS, 16));
+        let observe = self.config.observe;
+        let start = if observe == Observe::Pixels { pictured_scene } else { training_scene };
         let tours =
-            gather(&agent, derive_seed(seed, "lessons", 0), count, self.threads, training_scene)?;
+            gather(&agent, observe, derive_seed(seed, "lessons", 0), count, self.threads, start)?;
         Ok(Class { seed, tours, exam: Exam::new(&agent, &self.config, seed, self.threads)?, agent })
     }
 
@@ -135,7 +137,9 @@ impl Sweep<'_> {
             ((class.seed, entrant), Instant::now(), class.agent.checksum()?);
         let (name, earlier) = (&store.plan.entrants[entrant].name, store.part(unit)?);
         let (method, diagnostics) = self.train(class, entrant, threads)?;
-        let is_mapped = unit == (self.config.seed, 0) && earlier.is_none();
+        let is_mapped = class.seed == self.config.seed
+            && (entrant == 0 || self.config.observe == Observe::Pixels)
+            && earlier.is_none();
         let maps = is_mapped
             .then(|| Maps::new(&class.agent, &method, &self.config, class.seed))
             .transpose()?;
@@ -154,7 +158,8 @@ impl Sweep<'_> {
         };
         let (trained, mut saved) = (started.elapsed().as_secs(), Instant::now());
         for (chooser, condition, task) in store.plan.cells(entrant).skip(part.cells.len()) {
-            let (scenario, seed) = (condition.scenario(task)?, scene_seed(class.seed));
+            let (scenario, seed) =
+                (condition.scenario(task, self.config.observe)?, scene_seed(class.seed));
             let episode = |index| play(&method, chooser, &scenario, seed, index);
             part.cells.push(parallel_map(threads, 0..self.config.episodes, episode)?);
             if part.cells.len() == 1 || saved.elapsed() >= SAVE_INTERVAL {
@@ -194,6 +199,10 @@ impl Sweep<'_> {
         }
         let (episodes, mut learning) = (self.config.scaled(CHECK_EPISODES, 1), Vec::new());
         let method = Method::train(representation, lessons, rng, |method, updates| {
+            // On pixels, a learning curve would take longer than the test.
+            if self.config.observe == Observe::Pixels {
+                return Ok(());
+            }
             let successes = |chooser| {
                 let outcomes = parallel_map(threads, 0..episodes, |index| {
                     let task: Task = SHORT_TASKS[index % SHORT_TASKS.len()];

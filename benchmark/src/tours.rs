@@ -5,17 +5,22 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use valuespace_agent::{Agent, Repertoire, TRAINING_BLOCKS, ValueKind};
 use valuespace_env::observation::{Sight, observe};
+use valuespace_env::placement::{on_free_spot, random_distractor};
+use valuespace_env::shift::any_colour;
 use valuespace_env::{
-    Judge, Look, PALETTE, Place, Predicate, Scenario, Scene, Situation, TABLE_COLOUR, Task, World,
+    Colour, Judge, Look, Observe, PALETTE, Place, Predicate, Scenario, Scene, Situation,
+    TABLE_COLOUR, Task, World, look, pixels,
 };
 use valuespace_gym::{Rng, parallel_map, stream};
 use valuespace_vfs::{Axes, SkillRun, SkillSet};
 
 const RUNS: usize = 14;
+/// The image track always has the blue and the red block.
+pub(crate) const IMAGE_BLOCKS: usize = 2;
 /// The share of runs whose skill is drawn from all, possible or not.
 const WILD_SHARE: f64 = 0.3;
 
-/// One episode of random skills. Observations and outcomes come before the first and after each.
+/// One episode of random skills. Observations of the state and outcomes come before the first and after each.
 #[derive(Clone, Debug)]
 pub struct Tour {
     pub blocks: usize,
@@ -24,6 +29,30 @@ pub struct Tour {
     pub outcomes: Vec<Vec<bool>>,
     pub skills: Vec<usize>,
     pub successes: Vec<bool>,
+    /// In the image track: the table's colour and the rest of the look.
+    pub look: Option<(Colour, Look)>,
+}
+
+impl Tour {
+    pub fn scene(&self, moment: usize) -> Result<Scene> {
+        let (table_colour, look) = self.look.unwrap_or((TABLE_COLOUR, Look::PLAIN));
+        Ok(Scene { table_colour, look, ..scene_of(&self.observations[moment], self.blocks)? })
+    }
+
+    /// What a representation is shown of a scene like this tour's.
+    pub fn show(&self, scene: &Scene) -> Vec<f32> {
+        if self.look.is_some() { picture(scene) } else { observe(scene) }
+    }
+
+    /// What a representation is shown of one moment.
+    pub fn shown(&self, moment: usize) -> Result<Vec<f32>> {
+        Ok(self.show(&self.scene(moment)?))
+    }
+}
+
+/// A pixel observation.
+pub(crate) fn picture(scene: &Scene) -> Vec<f32> {
+    pixels::observe(scene, &pixels::photograph(scene), 0)
 }
 
 /// What a representation may learn from.
@@ -42,10 +71,11 @@ impl Lessons<'_> {
         (tour, rng.random_range(0..self.tours[tour].skills.len()))
     }
 
-    /// Applies `encode` to each observation of each tour, with its number of blocks.
+    /// Applies `encode` to what is shown of each moment of each tour, with its number of blocks.
     pub fn map<T>(&self, encode: impl Fn(&[f32], usize) -> Result<T>) -> Result<Vec<Vec<T>>> {
-        let each =
-            |tour: &Tour| tour.observations.iter().map(|it| encode(it, tour.blocks)).collect();
+        let each = |tour: &Tour| {
+            (0..tour.observations.len()).map(|it| encode(&tour.shown(it)?, tour.blocks)).collect()
+        };
         self.tours.iter().map(each).collect()
     }
 
@@ -80,6 +110,24 @@ pub(crate) fn training_scene(rng: &mut Rng) -> Result<Scene> {
     }
 }
 
+/// A training scene for the image track, with distractors and a look as perception was trained on.
+pub(crate) fn pictured_scene(rng: &mut Rng) -> Result<Scene> {
+    let mut scene = training_scene(rng)?;
+    while scene.block_count != IMAGE_BLOCKS {
+        scene = training_scene(rng)?;
+    }
+    scene.objects.iter_mut().zip(PALETTE).for_each(|(block, (_, colour))| block.colour = colour);
+    for _ in 0..rng.random_range(0..=8) {
+        let mut distractor = random_distractor(rng).object;
+        distractor.colour = any_colour(rng);
+        pixels::set_apart(&mut distractor, scene.blocks(), rng)?;
+        let placed = on_free_spot(distractor, &scene, rng);
+        scene.objects.extend(placed);
+    }
+    look::vary_for_training(&mut scene, rng);
+    Ok(scene)
+}
+
 /// A scene of `scenario` with some blocks stowed and the drawer open or shut.
 pub(crate) fn scattered(scenario: Scenario, rng: &mut Rng) -> Result<Scene> {
     let stowed = (0..scenario.blocks.len().min(3)).map(|block| Predicate::InDrawer.of(&[block]));
@@ -93,6 +141,7 @@ pub(crate) fn scattered(scenario: Scenario, rng: &mut Rng) -> Result<Scene> {
 /// `count` tours from the scenes that `start` draws.
 pub(crate) fn gather(
     agent: &Agent,
+    observe: Observe,
     seed: u64,
     count: usize,
     threads: usize,
@@ -100,7 +149,9 @@ pub(crate) fn gather(
 ) -> Result<Vec<Tour>> {
     parallel_map(threads, 0..count as u64, |index| {
         let rng = &mut stream(seed, "tour", index);
-        tour(agent, start(rng)?, rng)
+        let scene = start(rng)?;
+        let look = (observe == Observe::Pixels).then_some((scene.table_colour, scene.look));
+        Ok(Tour { look, ..tour(agent, scene, rng)? })
     })
 }
 
@@ -116,6 +167,7 @@ fn tour(agent: &Agent, scene: Scene, rng: &mut Rng) -> Result<Tour> {
         outcomes: Vec::new(),
         skills: Vec::new(),
         successes: Vec::new(),
+        look: None,
     };
     let mut world = World::new(scene);
     loop {

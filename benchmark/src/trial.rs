@@ -36,9 +36,8 @@ pub(crate) fn play(
     index: u64,
 ) -> Result<Trial> {
     let (blocks, settings) = (scenario.blocks.len(), Settings { seed, ..Settings::default() });
-    let mut episode = Episode::equipped(scenario, settings, index, |env| {
-        method.equip(chooser, blocks, &env.problem().goal)
-    })?;
+    let mut episode =
+        Episode::equipped(scenario, settings, index, |env| method.equip(chooser, env))?;
     let (skills, goal) = (method.skills(blocks)?, episode.env().problem().goal.clone());
     let outcomes: Vec<Fact> = (0..skills.axes().len()).map(|skill| skills.outcome(skill)).collect();
     let mut inquest = Inquest { outcomes: &outcomes, goal: &goal, runs: Vec::new() };

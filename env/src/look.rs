@@ -1,6 +1,6 @@
 //! How a scene looks, apart from what is in it: the table's pattern, the light and the camera's aim.
 //!
-//! The looks of training and those of tests share no colour, pattern or light.
+//! The looks of training and those of tests share no table colour, motif or light.
 
 use std::f32::consts::PI;
 
@@ -147,9 +147,9 @@ pub fn vary_for_training(scene: &mut Scene, rng: &mut Rng) {
 /// Gives `scene` the held-out look of each shift that has one.
 pub fn vary_for_test(scene: &mut Scene, shifts: &[Shift], rng: &mut Rng) {
     if shifts.contains(&Shift::Table) {
-        scene.table_colour = *TEST_TABLES.choose(rng).expect("there are some");
-        let darker = scene.table_colour.map(|channel| 0.65 * channel);
-        scene.look.pattern = Some(Pattern::draw(Motif::TEST, darker, [0.04, 0.1], rng));
+        let [base, second] = TEST_TABLES.sample_array(rng).expect("there are enough");
+        scene.table_colour = base;
+        scene.look.pattern = Some(Pattern::draw(Motif::TEST, second, [0.04, 0.1], rng));
     }
     if shifts.contains(&Shift::Light) {
         scene.look.sun = sun(TEST_SUN, rng);

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use valuespace_gym::{Rng, stream};
 
 use crate::facts::{Fact, Predicate};
-use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER};
+use crate::geometry::{BLOCK_SIZE, DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER};
 use crate::look;
 use crate::pixels::{self, Observe};
 use crate::placement::{Spread, arrange};
-use crate::scene::{Colour, Object, Scene};
+use crate::scene::{Colour, Object, Scene, Shape};
 use crate::shift::{self, Shift};
 use crate::situation::Situation;
 use crate::solver::{reconcile, shortest_plan};
@@ -330,6 +330,14 @@ impl Scenario {
     fn dress(&self, scene: &mut Scene, rng: &mut Rng) -> Result<()> {
         look::vary_for_test(scene, &self.shifts, rng);
         if self.observe == Observe::Pixels {
+            for Item { name, object, .. } in &self.blocks {
+                let is_standard = object.shape != Shape::Ball
+                    && (object.size - BLOCK_SIZE).abs().max_element() <= 0.15 * BLOCK_SIZE;
+                ensure!(
+                    is_standard,
+                    "from pixels, blocks must be about 4 cm a side and not balls, unlike `{name}`"
+                );
+            }
             for _ in (0..DRAWS).filter(|_| self.shifts.contains(&Shift::OddBlocks)) {
                 if !pixels::blocks_differ(scene) {
                     scene.objects[..scene.block_count]

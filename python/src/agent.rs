@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use numpy::{AllowTypeChange, PyArray2, PyArrayLike1, PyArrayLike2};
 use pyo3::prelude::*;
 use valuespace::agent::{
-    self, Episode, Event, PlannerKind, Recipe, Repertoire, RunFolder, Settings, ValueKind,
+    self, Episode, Event, Machine, PlannerKind, Recipe, Repertoire, RunFolder, Settings, ValueKind,
 };
 use valuespace::cli::read_named_scenario;
 use valuespace::gym::{parallel_map, stream};
@@ -14,6 +14,7 @@ use valuespace::planners::{self, Memory, Query, Verdict, Walk};
 use valuespace::vfs::SkillSet;
 
 use crate::convert::{self, Fallible, check_signals, matrix, one_of, watcher};
+use crate::observer::Observer;
 use crate::scenario::Scenario;
 use crate::theory::{Problem, Theory};
 
@@ -45,20 +46,21 @@ impl Agent {
     fn train(
         py: Python,
         out: PathBuf,
-        seed: u64,
-        effort: f32,
+        settings: (u64, f32),
         scenario: Option<PathBuf>,
+        pixels_for: Option<&Self>,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> Fallible<()> {
         let recipe = Recipe {
-            seed,
-            effort,
+            seed: settings.0,
+            effort: settings.1,
+            pixels_for: pixels_for.map(|agent| agent.0.clone()),
             scenario: scenario.as_deref().map(read_named_scenario).transpose()?,
         };
         let (threads, mut watch) = (convert::threads(threads)?, watcher(progress));
         py.detach(|| {
-            RunFolder::complete(&out, recipe, threads, &mut |done, all| {
+            RunFolder::complete(&out, recipe, &Machine::cpu(threads), &mut |done, all| {
                 watch("training", done as f32 / all as f32)
             })
         })?;
@@ -90,6 +92,18 @@ impl Agent {
                 .concat())
         })?;
         Ok(matrix(py, values.concat(), skills.axes().len())?)
+    }
+
+    fn observer(
+        &self,
+        scenario: &Scenario,
+        values: &str,
+        colours: Option<Vec<[f32; 3]>>,
+    ) -> Fallible<Observer> {
+        let given = || scenario.0.blocks.iter().map(|block| block.object.colour).collect();
+        let skills =
+            self.0.seeing(self.repertoire(scenario, values)?, &colours.unwrap_or_else(given))?;
+        Ok(Observer(skills.into()))
     }
 
     fn theory(&self, values: &str) -> Fallible<Theory> {
@@ -166,7 +180,7 @@ impl Agent {
     ) -> Fallible<Vec<Walked<'py>>> {
         let (skills, (episodes, runs)) = (self.repertoire(scenario, values)?, size);
         let walks = batched(py, episodes, threads, |index| {
-            skills.explore(&scenario.0, runs, seed, index as u64)
+            self.0.explore(&skills, &scenario.0, runs, [seed, index as u64])
         })?;
         let convert =
             |walk: Walk| Ok((matrix(py, walk.states.concat(), skills.axes().len())?, walk.skills));

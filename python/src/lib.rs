@@ -3,6 +3,7 @@
 mod agent;
 mod bridge;
 mod convert;
+mod observer;
 mod scenario;
 mod space;
 mod tabletop;
@@ -25,6 +26,8 @@ mod _native {
     use crate::agent::Agent;
     use crate::convert::Fallible;
     #[pymodule_export]
+    use crate::observer::Observer;
+    #[pymodule_export]
     use crate::scenario::Scenario;
     #[pymodule_export]
     use crate::space::{Rollout, ValueSpace};
@@ -39,6 +42,11 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const IMAGE_SIDES: [usize; 2] = valuespace::env::pixels::SIDES;
+    #[pymodule_export]
+    const READINGS: usize = valuespace::env::pixels::READINGS;
 
     #[pyfunction]
     fn main(py: Python, arguments: Vec<OsString>) -> u8 {

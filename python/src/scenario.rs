@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use pyo3::prelude::*;
 use valuespace::cli::read_scenario;
-use valuespace::env::{self, Shift, Task};
+use valuespace::env::{self, Observe, Shift, Task};
 
 use crate::convert::{Fallible, one_of};
 
@@ -13,7 +13,7 @@ pub struct Scenario(pub env::Scenario);
 #[pymethods]
 impl Scenario {
     #[new]
-    #[pyo3(signature = (*, task=None, blocks=None, distractors=None, scenario=None, goal=None, shifts=Vec::new()))]
+    #[pyo3(signature = (*, task=None, blocks=None, distractors=None, scenario=None, goal=None, shifts=Vec::new(), observe="state"))]
     fn new(
         task: Option<&str>,
         blocks: Option<usize>,
@@ -21,6 +21,7 @@ impl Scenario {
         scenario: Option<PathBuf>,
         goal: Option<&str>,
         shifts: Vec<String>,
+        observe: &str,
     ) -> Fallible<Self> {
         let shifts = shifts.iter().map(|it| one_of("shift", it, &Shift::ALL, Shift::name));
         let mut built =
@@ -31,7 +32,13 @@ impl Scenario {
         if let Some(goal) = goal {
             built = built.with_goal(goal).context("goal")?;
         }
+        built.observe = one_of("kind of observation", observe, &Observe::ALL, Observe::name)?;
         Ok(Self(built))
+    }
+
+    #[getter]
+    fn has_pixels(&self) -> bool {
+        self.0.observe == Observe::Pixels
     }
 }
 

@@ -180,6 +180,10 @@ impl Tabletop {
         tabletop.problem().goal.iter().map(|fact| fact.named(&names).to_string()).collect()
     }
 
+    fn block_colours(&mut self) -> Vec<[f32; 3]> {
+        self.instance().tabletop().block_colours()
+    }
+
     fn reset<'py>(&mut self, py: Python<'py>, seed: Option<u64>) -> Fallible<Observation<'py>> {
         let observation = self.instance().env().reset(Start { seed, ..Start::UNSEEDED })?;
         self.has_begun = true;

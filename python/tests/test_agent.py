@@ -83,6 +83,16 @@ def test_training_stopped_by_ctrl_c_continues_to_the_same_weights(tmp_path):
     assert not np.array_equal(agents[0].values(np.zeros(60)), vs.Agent().values(np.zeros(60)))
 
 
+def test_a_finished_folder_is_not_taken_for_an_edited_scenarios(tmp_path):
+    scenario = tmp_path / "two.toml"
+    scenario.write_text("blocks = ['red', 'blue']\ngoal = ['drawer_open']")
+    for _ in range(2):
+        vs.train(tmp_path / "out", effort=0.001, scenario=scenario)
+    scenario.write_text("blocks = ['red', 'blue', 'green']\ngoal = ['drawer_open']")
+    with pytest.raises(ValueError, match="before that scenario was changed"):
+        vs.train(tmp_path / "out", effort=0.001, scenario=scenario)
+
+
 @pytest.mark.parametrize(
     "job",
     [

@@ -5,10 +5,23 @@ import gymnasium
 from . import _native
 from ._native import Problem, Rollout, Theory
 from .agent import Agent, Episode, train
+from .pixels import Observer
 from .policy import Policy, train_policy
 from .space import Skill, ValueSpace
 
-__all__ = ["Agent", "Episode", "Policy", "Problem", "Rollout", "Skill", "Theory", "ValueSpace", "train", "train_policy"]
+__all__ = [
+    "Agent",
+    "Episode",
+    "Observer",
+    "Policy",
+    "Problem",
+    "Rollout",
+    "Skill",
+    "Theory",
+    "ValueSpace",
+    "train",
+    "train_policy",
+]
 __version__ = _native.VERSION
 
 for _name in ("Tabletop", "TabletopSkills"):

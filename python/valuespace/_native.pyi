@@ -10,6 +10,8 @@ from ._types import Floats, Path, Progress
 _Flags: TypeAlias = NDArray[np.bool_]
 
 VERSION: str
+IMAGE_SIDES: Sequence[int]
+READINGS: int
 
 def main(arguments: Sequence[str]) -> int: ...
 def output(arguments: Sequence[str]) -> str: ...
@@ -25,7 +27,14 @@ class Scenario:
         scenario: Path | None = None,
         goal: str | None = None,
         shifts: Sequence[str] = ...,
+        observe: str = "state",
     ) -> Scenario: ...
+    @property
+    def has_pixels(self) -> bool: ...
+
+@final
+class Observer:
+    def values(self, observation: Floats) -> list[float]: ...
 
 @final
 class Agent:
@@ -33,9 +42,9 @@ class Agent:
     @staticmethod
     def train(
         out: Path,
-        seed: int,
-        effort: float,
+        settings: tuple[int, float],
         scenario: Path | None,
+        pixels_for: Agent | None,
         threads: int | None,
         progress: Progress | None,
     ) -> None: ...
@@ -43,6 +52,9 @@ class Agent:
     def values(
         self, observations: ArrayLike, scenario: Scenario, values: str, threads: int | None
     ) -> Floats: ...
+    def observer(
+        self, scenario: Scenario, values: str, colours: Sequence[Sequence[float]] | None
+    ) -> Observer: ...
     def theory(self, values: str) -> Theory: ...
     def problem(self, observation: ArrayLike, scenario: Scenario, values: str) -> Problem: ...
     def plan(
@@ -74,6 +86,7 @@ class Tabletop:
     def bounds(self) -> list[list[float]]: ...
     def action_count(self) -> int: ...
     def goal(self) -> list[str]: ...
+    def block_colours(self) -> list[list[float]]: ...
     def reset(self, seed: int | None) -> Floats: ...
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]: ...
     def render(self, width: int, height: int) -> NDArray[np.uint8]: ...
@@ -141,7 +154,12 @@ class Problem:
     """A start and a goal. `can` matters only to rules that have a `can_` predicate."""
 
     def __new__(
-        cls, skills: Sequence[str], *, done: Sequence[str], goal: Sequence[str], can: Sequence[str] = ...
+        cls,
+        skills: Sequence[str],
+        *,
+        done: Sequence[str],
+        goal: Sequence[str],
+        can: Sequence[str] = ...,
     ) -> Problem: ...
 
 @final

@@ -22,3 +22,4 @@ class Scene(TypedDict, total=False):
     scenario: Path | None
     goal: str | None
     shifts: Sequence[str]
+    observe: str

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._types import Floats, Path, Progress, Scene
+from .pixels import Observer
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,7 +32,7 @@ class Agent:
     """The agent in a folder that `train` made, or else the embedded one.
 
     Its methods take the scene keywords of the envs: `task`, `blocks`, `distractors`, `scenario`,
-    `goal` and `shifts`. Give those of the env that an observation came from.
+    `goal`, `shifts` and `observe`. Give those of the env that an observation came from.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -53,9 +55,10 @@ class Agent:
         **scene: Unpack[Scene],
     ) -> Floats:
         """Maps motor-level observations `[..., entries]` to `Z` `[..., skills]`."""
+        scenario = _of_state(scene)
         batch = np.atleast_1d(np.asarray(observations, np.float32))
         rows = batch.reshape(-1, batch.shape[-1])
-        z = self._native.values(rows, _native.Scenario(**scene), values, threads)
+        z = self._native.values(rows, scenario, values, threads)
         return z.reshape(*batch.shape[:-1], z.shape[-1])
 
     def plan(
@@ -68,7 +71,17 @@ class Agent:
         **scene: Unpack[Scene],
     ) -> list[str] | None:
         """The skills that lead to `goal`: none if it holds, and `None` if it sees no way."""
-        return self._native.plan(observation, _native.Scenario(**scene), planner, values, seed)
+        return self._native.plan(observation, _of_state(scene), planner, values, seed)
+
+    def observer(
+        self,
+        *,
+        colours: Sequence[Sequence[float]] | None = None,
+        values: str = "outcome",
+        **scene: Unpack[Scene],
+    ) -> Observer:
+        """Its values from pixels. `colours` are the blocks', if they are not the scene's own."""
+        return Observer(self._native.observer(_native.Scenario(**scene), values, colours))
 
     def theory(self, *, values: str = "outcome") -> _native.Theory:
         """Its rules and its sketch, as `valuespace rules` prints them."""
@@ -78,7 +91,7 @@ class Agent:
         self, observation: ArrayLike, *, values: str = "outcome", **scene: Unpack[Scene]
     ) -> _native.Problem:
         """What its `theory` needs to know of a start and a goal."""
-        return self._native.problem(observation, _native.Scenario(**scene), values)
+        return self._native.problem(observation, _of_state(scene), values)
 
     def run(
         self,
@@ -123,15 +136,27 @@ class Agent:
         )
 
 
+def _of_state(scene: Scene) -> _native.Scenario:
+    scenario = _native.Scenario(**scene)
+    if scenario.has_pixels:
+        raise ValueError("values from pixels need a memory of the episode: use Agent.observer")
+    return scenario
+
+
 def train(
     out: Path,
     *,
     seed: int = 0,
     effort: float = 1.0,
     scenario: Path | None = None,
+    pixels_for: Agent | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Agent:
-    """Trains an agent as `valuespace train` does. Calling it again continues a stopped run."""
-    _native.Agent.train(out, seed, effort, scenario, threads, progress)
+    """Trains an agent as `valuespace train` does. Calling it again continues a stopped run.
+
+    With `pixels_for`, it only teaches that agent to see.
+    """
+    pupil = None if pixels_for is None else pixels_for._native
+    _native.Agent.train(out, (seed, effort), scenario, pupil, threads, progress)
     return Agent(out)

@@ -12,7 +12,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from . import _native
+from . import _native, pixels
 from ._types import Floats, Path, Scene
 from .agent import Agent
 
@@ -20,18 +20,28 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class _Env(gymnasium.Env[Floats, Any]):
+class _Env(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 
     def __init__(
-        self, blueprint: _native.Blueprint, render_mode: str | None, size: tuple[int, int]
+        self,
+        blueprint: _native.Blueprint,
+        render_mode: str | None,
+        size: tuple[int, int],
+        has_pixels: bool = False,
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
         self.render_mode, self._size, self._blueprint = render_mode, size, blueprint
         self._native = _native.Tabletop(blueprint, secrets.randbits(64))
         low, high = np.array(self._native.bounds(), np.float32).T
-        self.observation_space = spaces.Box(low, high)
+        self._has_pixels = has_pixels
+        self.observation_space = pixels.space(low, high) if has_pixels else spaces.Box(low, high)
+
+    @property
+    def block_colours(self) -> list[list[float]]:
+        """Red, green and blue from 0 to 1, for each block of the running episode."""
+        return self._native.block_colours()
 
     @property
     def goal(self) -> list[str]:
@@ -40,14 +50,16 @@ class _Env(gymnasium.Env[Floats, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Floats, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         if options:
             raise ValueError(f"this env takes no reset options, not {list(options)}")
         super().reset(seed=seed)
-        return self._native.reset(seed), {"is_success": False}
+        flat = self._native.reset(seed)
+        return pixels.split(flat) if self._has_pixels else flat, {"is_success": False}
 
-    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        return self._native.step(action)
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        step = self._native.step(action)
+        return (pixels.split(step[0]), *step[1:]) if self._has_pixels else step
 
     def render(self) -> Any:
         return self._native.render(*self._size) if self.render_mode else None
@@ -75,8 +87,9 @@ class TabletopEnv(_Env):
     ) -> None:
         if skill is not None and (scene.get("task") or scene.get("goal")):
             raise ValueError("give a task or a goal, or else a skill, but not both")
-        blueprint = _native.Blueprint.motor(_native.Scenario(**scene), skill, max_steps)
-        super().__init__(blueprint, render_mode, (width, height))
+        scenario = _native.Scenario(**scene)
+        blueprint = _native.Blueprint.motor(scenario, skill, max_steps)
+        super().__init__(blueprint, render_mode, (width, height), scenario.has_pixels)
         self.action_space = spaces.Box(-1, 1, (self._native.action_count(),), np.float32)
 
 
@@ -103,7 +116,7 @@ class TabletopSkillsEnv(_Env):
         self.action_space = spaces.Discrete(len(self.skills))
 
 
-class _VectorEnv(VectorEnv[Floats, Any, Any]):
+class _VectorEnv(VectorEnv[Any, Any, Any]):
     metadata = {**_Env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     _single_type: type[TabletopEnv | TabletopSkillsEnv]
 
@@ -122,6 +135,7 @@ class _VectorEnv(VectorEnv[Floats, Any, Any]):
         single = self._single_type(**keywords)
         self._recipe, self._size = (single._blueprint, num_envs, threads), single._size
         self._native = _native.Vector(*self._recipe, secrets.randbits(64))
+        self._has_pixels = single._has_pixels
         self._observations: Floats | None = None
         self._everyone = np.ones(num_envs, np.bool_)
         self.num_envs, self.render_mode = num_envs, single.render_mode
@@ -136,7 +150,7 @@ class _VectorEnv(VectorEnv[Floats, Any, Any]):
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[Floats, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """One seed gives env `i` the seed `seed + i`. The only option is a `reset_mask`."""
         count, options = self.num_envs, dict(options or {})
         mask = np.array(options.pop("reset_mask", self._everyone), np.bool_)
@@ -154,14 +168,20 @@ class _VectorEnv(VectorEnv[Floats, Any, Any]):
         observations = fresh if self._observations is None else self._observations.copy()
         observations[mask] = fresh
         self._observations = observations
-        return observations, {"is_success": np.zeros(count, np.bool_), "_is_success": mask}
+        return self._shown(observations), {
+            "is_success": np.zeros(count, np.bool_),
+            "_is_success": mask,
+        }
 
-    def step(self, actions: Any) -> tuple[Floats, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._observations is None:
             raise ValueError("no episode is running: call reset before step")
         self._observations, rewards, terminated, truncated, successes = self._native.step(actions)
         info = {"is_success": successes, "_is_success": self._everyone.copy()}
-        return self._observations, rewards, terminated, truncated, info
+        return self._shown(self._observations), rewards, terminated, truncated, info
+
+    def _shown(self, observations: Floats) -> Any:
+        return pixels.split(observations) if self._has_pixels else observations
 
     def render(self) -> Any:
         return tuple(self._native.render(*self._size)) if self.render_mode else None

@@ -3,11 +3,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use valuespace_benchmark::representations::BUILT_IN;
+use valuespace_benchmark::representations::{BUILT_IN, IMAGES};
 use valuespace_benchmark::{Config, Progress, Shard, Sweep};
+use valuespace_env::Observe;
 
 use super::note;
-use super::options::{Threads, progress_bar};
+use super::options::{Threads, one_of, progress_bar};
 
 #[derive(Args)]
 pub struct Bench {
@@ -17,6 +18,9 @@ pub struct Bench {
     /// Every method and figure in minutes: the embedded skills, one seed and smaller budgets
     #[arg(long)]
     quick: bool,
+    /// With pixels, the image track: one seed of the embedded agent, under held-out looks
+    #[arg(long, default_value = "state", ignore_case = true, value_parser = one_of(Observe::ALL, Observe::name))]
+    observe: Observe,
     /// The first training seed, which also decides the test scenes
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -38,7 +42,7 @@ pub struct Bench {
 
 impl Bench {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
-        let base = if self.quick { Config::QUICK } else { Config::FULL };
+        let base = Config::of(self.observe, self.quick);
         let config = Config {
             seed: self.seed,
             seeds: self.seeds.unwrap_or(base.seeds),
@@ -53,8 +57,10 @@ impl Bench {
             Progress::Note(text) => bar.suspend(|| note(text)),
         };
         let (shard, threads) = (self.shard, self.threads.count());
-        let report = Sweep { config, representations: &BUILT_IN, shard, threads, watch: &watch }
-            .run(&self.out);
+        let representations: &[_] =
+            if self.observe == Observe::Pixels { &IMAGES } else { &BUILT_IN };
+        let report =
+            Sweep { config, representations, shard, threads, watch: &watch }.run(&self.out);
         bar.finish_and_clear();
         match report? {
             Some(report) => print(&report, out),

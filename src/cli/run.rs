@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 use valuespace_agent::{Agent, Episode, Event, PlannerKind, Score, ValueKind, write_atomically};
-use valuespace_env::Scenario;
+use valuespace_env::{Observe, Scenario};
 use valuespace_gym::parallel_map;
 
 use super::narration;
@@ -110,6 +110,7 @@ impl Run {
     }
 
     fn read_plan(&self, path: &Path, agent: &Agent, scenario: &Scenario) -> Result<Vec<usize>> {
+        let scenario = &Scenario { observe: Observe::State, ..scenario.clone() };
         let problem = Episode::new(agent, scenario, self.setup.settings(), 0)?.problem()?;
         let pddl = agent.strategy(self.setup.values).theory()?.pddl(&problem)?;
         pddl.read_plan(&read_text(path)?).with_context(|| path.display().to_string())

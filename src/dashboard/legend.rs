@@ -1,5 +1,5 @@
 use valuespace_agent::Episode;
-use valuespace_env::{Colour, Fact, Vec3};
+use valuespace_env::{Colour, Fact, Observe, Vec3};
 use valuespace_vfs::{Axes, Scale};
 
 use super::Rgba;
@@ -18,6 +18,7 @@ pub struct Legend {
     pub scale: Scale,
     pub goal_axes: Vec<usize>,
     pub goal: String,
+    pub observe: Observe,
     pub(super) block_colours: Vec<Rgba>,
 }
 
@@ -29,6 +30,7 @@ impl Legend {
             axes: episode.axes().clone(),
             names: episode.axes().names(),
             scale: episode.scale(),
+            observe: episode.env().scenario().observe,
             goal_axes: episode.goal().axes().collect(),
             goal: episode.env().problem().goal.iter().map(unbroken).collect::<Vec<_>>().join(", "),
             block_colours: episode.scene().blocks().iter().map(|it| legible(it.colour)).collect(),

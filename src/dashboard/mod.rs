@@ -7,6 +7,7 @@ mod history;
 mod legend;
 mod plan;
 mod sheet;
+mod views;
 
 pub use legend::Legend;
 pub use sheet::{Area, Mark, Rgba, Sheet, theme};

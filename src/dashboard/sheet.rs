@@ -98,6 +98,12 @@ pub enum Mark {
         base: f32,
         colour: Rgba,
     },
+    /// A square picture, row by row, with a point for each pixel.
+    Image {
+        area: Area,
+        side: usize,
+        pixels: Vec<[u8; 3]>,
+    },
     /// In a monospaced font, from the middle of its left edge.
     Text {
         at: Vec2,

@@ -52,7 +52,18 @@ impl Canvas {
                 }
             }
             Mark::Curve { points, base, colour } => self.curve(points, *base, *colour),
+            Mark::Image { area, side, pixels } => self.image(*area, *side, pixels),
             Mark::Text { at, size, colour, text } => self.text(*at, *size, *colour, text),
+        }
+    }
+
+    /// One pixel of the picture to each of the canvas.
+    fn image(&mut self, area: Area, side: usize, pixels: &[[u8; 3]]) {
+        let (width, [left, top]) =
+            (self.pixmap.width() as usize, area.min.to_array().map(|it| it as usize));
+        let canvas = self.pixmap.data_mut().as_chunks_mut::<4>().0;
+        for (index, pixel) in pixels.iter().enumerate() {
+            canvas[(top + index / side) * width + left + index % side][..3].copy_from_slice(pixel);
         }
     }
 

@@ -77,6 +77,7 @@ fn draw_frame(legend: &Legend, moments: &[Moment], frame: usize) -> Result<Vec<[
     let footer = area.cut_bottom(PLAN_HEIGHT);
     sheet.fill(footer, theme::PANEL);
     board.plan(&mut sheet, footer.inset(MARGIN));
+    board.views(&mut sheet, area);
     board.caption(&mut sheet, area.inset_by(MARGIN, 6.0));
     let camera = Camera {
         eye: Vec3::new(0.3, -1.3, 0.86),

@@ -20,7 +20,7 @@ fn shards_kills_and_threads_leave_the_results_as_they_are() {
     let distinct = |columns: std::ops::Range<usize>| {
         rows.iter().map(|row| &row[columns.clone()]).collect::<BTreeSet<_>>().len()
     };
-    assert_eq!((distinct(2..4), distinct(4..6), rows.len()), (17, 48, 17 * 48));
+    assert_eq!((distinct(2..4), distinct(4..6), rows.len()), (25, 48, 25 * 48));
     for row in &rows {
         let [success, .., fault] = row[row.len() - 5..] else { panic!("{row:?}") };
         assert!(
@@ -93,4 +93,19 @@ fn bad_flags_and_strangers_folders_are_refused() {
         assert_refused(folder.path(), words, cause);
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn the_image_track_maps_every_state_and_measures_its_drift() {
+    let folder = tempfile::tempdir().unwrap();
+    let summary = output(folder.path(), &format!("{TINY} --observe pixels --out images"));
+    assert!(
+        summary.contains("| Lighting | Camera jitter |")
+            && summary.contains("only the look changes")
+    );
+    let table = fs::read_to_string(folder.path().join("images/results.csv")).unwrap();
+    assert_eq!(table.lines().count(), 1 + 4 * 6 * 3);
+    let maps = fs::read_to_string(folder.path().join("images/figures/maps.svg")).unwrap();
+    assert_eq!(maps.matches("by functional state").count(), 4);
+    assert_refused(folder.path(), &format!("{TINY} --out images"), "--observe pixels");
 }

@@ -32,6 +32,8 @@ fn bad_input_is_refused_with_its_cause() {
         ("run --scenario one.toml --blocks 3", "cannot be used with"),
         ("train --out .", "is not empty"),
         ("train --out new --resume", "no run to resume"),
+        ("train --out new --agent .", "are for --observe pixels"),
+        ("rules --out new --observe pixels", "pixels may hide"),
         ("train --out new --effort 0", "the effort must be"),
         ("train --out new --scenario one.toml", "at least two blocks"),
     ] {

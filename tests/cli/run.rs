@@ -98,6 +98,10 @@ fn every_option_changes_the_trace() {
         "--shift hand-start",
         "--planner policy",
         "--values critic",
+        "--observe pixels",
+        "--observe pixels --shift table",
+        "--observe pixels --shift light",
+        "--observe pixels --shift camera",
         "--episodes 2",
         "--seed 1",
     ];

@@ -64,7 +64,7 @@ fn a_run_stopped_after_every_stage_on_other_threads_equals_one_whole_run() {
     }
     output(folder, "train --out stopped --resume --threads 2");
 
-    let names = ["curves.csv", "curves.svg", "manifest.json", "weights.safetensors"];
+    let names = ["curves.csv", "curves.svg", "manifest.json", "rules.json", "weights.safetensors"];
     for name in names {
         assert!(
             fs::read(folder.join("whole").join(name)).unwrap()
@@ -74,7 +74,23 @@ fn a_run_stopped_after_every_stage_on_other_threads_equals_one_whole_run() {
     }
     assert_eq!(fs::read_dir(folder.join("stopped")).unwrap().count(), names.len());
     assert_refused(folder, "train --out whole", "already holds an agent");
+    assert_refused(folder, "run --agent whole --observe pixels", "this agent cannot see");
     assert_ne!(output(folder, "run --agent whole"), output(folder, "run"));
+}
+
+#[test]
+fn perception_trains_alike_when_stopped_and_on_other_threads_and_keeps_the_skills() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, read) = (folder.path(), |path: &str| fs::read(folder.path().join(path)).unwrap());
+    output(folder, &format!("{BRIEF} --observe pixels --out whole --threads 1"));
+    assert_eq!(stop(folder, start(folder, "--observe pixels --threads 7"), "INT"), Some(130));
+    output(folder, "train --out stopped --resume");
+    assert!(read("whole/weights.safetensors") == read("stopped/weights.safetensors"));
+    assert_eq!(output(folder, "run --agent whole"), output(folder, "run"));
+    assert_ne!(
+        output(folder, "run --agent whole --observe pixels"),
+        output(folder, "run --observe pixels")
+    );
 }
 
 #[test]

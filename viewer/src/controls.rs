@@ -5,7 +5,7 @@ use bevy_egui::egui::{Align, Button, ComboBox, Layout, RichText, Slider, TextEdi
 use valuespace::agent::{PlannerKind, Poke, ValueKind};
 use valuespace::cli::Setup;
 use valuespace::env::geometry::MAX_DISTRACTORS;
-use valuespace::env::{CONTROL_PERIOD, Task};
+use valuespace::env::{CONTROL_PERIOD, Observe, Task};
 
 use crate::keys::recolour_table;
 use crate::player::{Player, SPEEDS};
@@ -69,10 +69,13 @@ impl Choices {
         let kinds = ValueKind::ALL.map(|it| (it, it.name()));
         setup.values = choose(ui, "Values", setup.values.name(), kinds).unwrap_or(setup.values);
         ui.checkbox(&mut setup.disturb, "Disturb");
+        let mut sees = setup.scene.observe == Observe::Pixels;
+        ui.checkbox(&mut sees, "Pixels");
+        setup.scene.observe = if sees { Observe::Pixels } else { Observe::State };
         ui.label("Seed");
         let seed = ui.add(TextEdit::singleline(&mut self.seed).desired_width(64.0));
         ui.label("Goal");
-        let hint = "the task's own, or: on(red, blue), drawer_open";
+        let hint = "such as on(red, blue), drawer_open";
         let goal = ui
             .add(TextEdit::singleline(&mut self.goal).hint_text(hint).desired_width(f32::INFINITY));
         self.setup != before || seed.lost_focus() || goal.lost_focus()

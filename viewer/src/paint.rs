@@ -1,6 +1,9 @@
 //! Paints the dashboard's marks with egui.
 
-use bevy_egui::egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, pos2};
+use bevy_egui::egui::{
+    Align2, Color32, ColorImage, FontId, Mesh, Painter, Pos2, Rect, Shape, TextureHandle,
+    TextureOptions, pos2,
+};
 use valuespace::dashboard::{Area, Mark, Rgba, Sheet, theme};
 use valuespace::env::Vec2;
 
@@ -16,7 +19,9 @@ fn point(at: Vec2) -> Pos2 {
     pos2(at.x, at.y)
 }
 
-pub(crate) fn paint(sheet: &Sheet, painter: &Painter) {
+/// `textures` keeps those of the sheet's images alive from frame to frame.
+pub(crate) fn paint(sheet: &Sheet, painter: &Painter, textures: &mut Vec<TextureHandle>) {
+    let mut images = 0;
     for mark in &sheet.marks {
         match mark {
             Mark::Fill(area, ink) => {
@@ -26,6 +31,20 @@ pub(crate) fn paint(sheet: &Sheet, painter: &Painter) {
                 let points: Vec<Pos2> = points.iter().copied().map(point).collect();
                 painter.add(shade(&points, *base, colour(theme::faded(*ink, theme::SHADE))));
                 painter.add(Shape::line(points, (1.5, colour(*ink))));
+            }
+            Mark::Image { area, side, pixels } => {
+                let image = ColorImage::from_rgb([*side; 2], pixels.as_flattened());
+                match textures.get_mut(images) {
+                    Some(texture) => texture.set(image, TextureOptions::NEAREST),
+                    None => textures.push(painter.ctx().load_texture(
+                        "view",
+                        image,
+                        TextureOptions::NEAREST,
+                    )),
+                }
+                let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
+                painter.image(textures[images].id(), rect(*area), whole, Color32::WHITE);
+                images += 1;
             }
             Mark::Text { at, size, colour: ink, text } => {
                 let font = FontId::monospace(*size);

@@ -38,6 +38,7 @@ pub struct Viewer {
     pointer: Pointer,
     error: Option<String>,
     idle_seconds: f32,
+    textures: Vec<egui::TextureHandle>,
 }
 
 impl Viewer {
@@ -54,6 +55,7 @@ impl Viewer {
             pointer: Pointer::default(),
             error: None,
             idle_seconds: 0.0,
+            textures: Vec::new(),
         })
     }
 
@@ -106,7 +108,7 @@ impl Viewer {
             self.error = Some(format!("{error:#}"));
         }
         let sheet = self.sheet(&layout);
-        paint(&sheet, ui.painter());
+        paint(&sheet, ui.painter(), &mut self.textures);
         self.click_bars(&ui, &sheet, layout.values);
         let scene = ui.interact(rect(layout.scene), "scene".into(), Sense::DRAG);
         self.pointer.update(&ui, &scene, &mut self.player);
@@ -136,6 +138,7 @@ impl Viewer {
         sheet.fill(layout.footer, theme::PANEL);
         board.values(&mut sheet, layout.values, HISTORY_SPAN);
         board.plan(&mut sheet, layout.plan);
+        board.views(&mut sheet, layout.scene);
         board.forecast(&mut sheet, layout.forecast);
         sheet.overlay(layout.keys, keys::HELP.map(|line| (11.0, theme::TEXT, line)));
         match &self.error {

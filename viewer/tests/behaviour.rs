@@ -287,6 +287,7 @@ fn no_text_overlaps_or_is_cut_short_at_any_size() {
         "--task tidy --blocks 6 --values critic --planner search",
         "--task rearrange --blocks 10 --distractors 16 --planner search",
         "--task random --blocks 10 --planner search",
+        "--task tower --blocks 4 --planner symbolic --observe pixels",
     ] {
         let mut desk = Desk::paused_at(flags, usize::MAX);
         let last = desk.viewer.player.last();

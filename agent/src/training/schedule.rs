@@ -56,7 +56,7 @@ const STAGES: [(Stage, usize, usize); 8] = [
     (Stage::Explore(ValueKind::Critic), 2, 1_200),
     (Stage::FitStrategists, 10, 12_000),
 ];
-const SEEING: (Stage, usize, usize) = (Stage::See, 400, 40_000);
+const SEEING: (Stage, usize, usize) = (Stage::See, 480, 48_000);
 /// Even the briefest run needs enough data for every skill to have some.
 const LEAST_AMOUNT: usize = 24;
 

@@ -11,7 +11,7 @@ use valuespace_env::{CONTROL_PERIOD, Object, Quat, Shape, Vec2, Vec3};
 use super::tracker::{Track, Tracker};
 
 /// In metres: the least gap under a block that is believed, and the least motion in a step.
-const LEAST_GAP: f32 = 0.009;
+const LEAST_GAP: f32 = 0.005;
 const LEAST_MOTION: f32 = 0.006;
 /// A finger this near to an object is taken to be what presses on it.
 const TOUCH: f32 = 0.007;
@@ -73,7 +73,7 @@ impl Tracker {
         }
         object.finger_force = [0, 1]
             .map(|finger| hand.finger_force[finger] * f32::from(touches(hand, finger, &object)));
-        if track.is_in(self.drawer) {
+        if track.is_stowed {
             object.velocity = Vec3::NEG_Y * self.drawer.speed;
         } else if track.motion.truncate().length() > LEAST_MOTION && object.finger_force != [0.0; 2]
         {

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
-use valuespace_env::geometry::{DRAWER_TRAVEL, REACH};
+use valuespace_env::geometry::{BLOCK_SIZE, DRAWER_TRAVEL, REACH};
 use valuespace_env::look::{self, scatter};
 use valuespace_env::pixels::{self, Frame};
 use valuespace_env::placement::random_point;
@@ -64,6 +64,10 @@ fn disguised(mut scene: Scene, rng: &mut Rng) -> Scene {
             object.colour = any_colour(rng);
         } else if index < scene.block_count {
             object.colour = palette[index];
+        }
+        // Or the network would learn where things usually lie, instead of measuring their height.
+        if object.finger_force == [0.0; 2] && rng.random_bool(0.3) {
+            object.position.z += rng.random_range(0.0..0.02);
         }
     }
     look::vary_for_training(&mut scene, rng);
@@ -156,7 +160,7 @@ impl<'a> Shot<'a> {
         let rise = if is_grounded {
             FIRST_HEIGHT - object.position.z
         } else {
-            scatter([0.005, 0.02, 0.05][rng.random_range(0..3)], rng).x
+            scatter([0.005, 0.02, 0.07][rng.random_range(0..3)], rng).x
         };
         let point = self.view.gaze(object.position)?.place(scatter(error, rng).with_z(rise));
         Some((self.view.gaze(point)?, is_expected.then_some(object)))
@@ -192,6 +196,10 @@ impl<'a> Shot<'a> {
             && expected.is_none_or(|it| miss(it) > CAPTURE)
             && !self.is_hidden(&gaze);
         flags.add(&[found.is_some(), is_empty].map(f32::from), 1.0);
+        let is_block = |it: &Object| {
+            it.shape == Shape::Box && (it.size - BLOCK_SIZE).abs().max_element() < 0.003
+        };
+        flags.add(&[found.is_some_and(is_block).into()], found.is_some().into());
         let Some(object) = found else { return measures.add(&[0.0; 10], 0.0) };
         measures.add(&(gaze.offset(object.position) / UNIT).to_array(), 2.0);
         let is_cube = object.shape == Shape::Box && object.size.x == object.size.y;

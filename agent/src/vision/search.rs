@@ -24,6 +24,9 @@ const ROUTE: [Stop; 6] = [
 ];
 /// A hand that is stuck gives up on a place after this many control steps.
 const MAX_STEPS: usize = 30;
+/// It asks for the drawer once before each skill and on each step of waiting for a plan. After this
+/// many, which is before the executive would give up, it looks elsewhere.
+const MAX_ASKS: usize = 16;
 
 pub(super) enum Move {
     Hand(Command),
@@ -38,11 +41,18 @@ pub(super) struct Search {
 }
 
 impl Search {
-    /// `None` once it has looked everywhere.
+    /// `None` once it has looked everywhere. Asked again, it starts over.
     pub fn next(&mut self, hand: &Hand, is_open: bool) -> Option<Move> {
         loop {
-            let target = match *ROUTE.get(self.stop)? {
-                Stop::OpenDrawer if !is_open => return Some(Move::OpenDrawer),
+            let Some(&stop) = ROUTE.get(self.stop) else {
+                *self = Self::default();
+                return None;
+            };
+            let target = match stop {
+                Stop::OpenDrawer if !is_open && self.steps < MAX_ASKS => {
+                    self.steps += 1;
+                    return Some(Move::OpenDrawer);
+                }
                 Stop::OpenDrawer => None,
                 Stop::OtherHalf => Some(
                     *self.target.get_or_insert(Vec2::new(-0.2f32.copysign(hand.position.x), -0.3)),

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use valuespace_env::geometry::{BLOCK_SIZE, CABINET, DRAWER_TRAVEL, REACH, TRAY, heading};
 use valuespace_env::pixels::Frame;
 use valuespace_env::robot::Hand;
@@ -21,13 +21,16 @@ const MAX_CANDIDATES: usize = 32;
 const MAX_TRACKS: usize = 40;
 /// Metres that a thing may move unforeseen in a step: at rest, in the fingers, and near the hand.
 const DRIFT: [f32; 3] = [0.0007, 0.002, 0.008];
+const LEAST_FALL: f32 = 0.015;
 /// Two tracks nearer than this are of one object.
 const SAME_PLACE: f32 = 0.022;
 /// A track ends once its place has been seen empty this often in a row.
 const MAX_MISSES: usize = 3;
-/// In RGB: how far from its own colour a block may look, and the handicap of a track out of sight.
-const COLOUR_TOLERANCE: f32 = 0.22;
+/// In RGB: how far from its own colour a block may look, and the handicaps of a track that is out
+/// of sight or not a block's shape.
+const COLOUR_TOLERANCE: f32 = 0.2;
 const UNSEEN_HANDICAP: f32 = 0.12;
+const SHAPE_HANDICAP: f32 = 0.12;
 /// Newtons on each finger.
 const CARRYING_FORCE: f32 = 0.5;
 
@@ -58,7 +61,12 @@ pub(super) struct Track {
     pub size: Mean,
     pub block: Option<usize>,
     pub is_held: bool,
-    pub sightings: usize,
+    /// Whether it was in the drawer when it was last seen or held.
+    pub is_stowed: bool,
+    sightings: usize,
+    /// The mean chances, when it was seen, that it was there and that it has a block's shape.
+    certainty: f32,
+    blockness: f32,
     is_seen: bool,
     misses: usize,
     /// The looks at its place since it was last seen.
@@ -77,7 +85,10 @@ impl Track {
             size,
             block: None,
             is_held: false,
+            is_stowed: false,
             sightings: 0,
+            certainty: 0.0,
+            blockness: 0.0,
             is_seen: false,
             misses: 0,
             unseen: 0,
@@ -94,7 +105,7 @@ impl Track {
             && (self.block.is_some() || self.unseen < 4 * self.sightings)
     }
 
-    pub fn is_in(&self, drawer: Drawer) -> bool {
+    fn is_in(&self, drawer: Drawer) -> bool {
         let bottom = self.position.z - self.height() / 2.0;
         drawer.tray().depth(self.position.truncate()) > 0.0 && bottom < TRAY.max.z - 0.005
     }
@@ -133,6 +144,8 @@ impl Track {
         let size = (Vec2::from_slice(&measures[8..]) + 2.0) * UNIT;
         self.size.add(size.extend(0.0), answer.deviation(9), 0.97);
         (self.is_seen, self.sightings) = (true, self.sightings + 1);
+        self.certainty += (answer.chance(0) - self.certainty) / self.sightings.min(8) as f32;
+        self.blockness += (answer.chance(2) - self.blockness) / self.sightings.min(8) as f32;
     }
 }
 
@@ -171,11 +184,16 @@ impl Tracker {
         *self = Self::new(self.vision.clone(), std::mem::take(&mut self.colours));
     }
 
-    /// Takes in a frame, unless it is the same as the last. It says whether it was new.
+    /// Takes in a frame, unless it is the last one again, and says whether it did.
     pub fn update(&mut self, frame: &Frame) -> Result<bool> {
-        if self.steps.replace(frame.steps) == Some(frame.steps) {
+        if self.steps == Some(frame.steps) && self.hand == frame.hand {
             return Ok(false);
         }
+        ensure!(
+            self.steps < Some(frame.steps),
+            "the observations must be those of one episode, in order"
+        );
+        self.steps = Some(frame.steps);
         let (is_first, last_drawer) = (self.frames == 0, self.drawer);
         let is_due = self.frames.is_multiple_of(SCAN_INTERVAL);
         if is_due
@@ -194,6 +212,7 @@ impl Tracker {
         tracks.iter_mut().for_each(|track| self.foresee(track, &frame.hand, last_drawer));
         self.hand = frame.hand;
         self.measure(&views, &mut tracks)?;
+        self.let_fall(&views, &mut tracks)?;
         tracks.iter_mut().for_each(|track| track.motion += track.position);
         let is_missing_a_block =
             tracks.iter().any(|track| track.block.is_some() && track.misses > 0);
@@ -202,9 +221,25 @@ impl Tracker {
         if is_due || is_missing_a_block {
             self.scan(&views)?;
         }
+        if is_carrying(&self.hand)
+            && !self.tracks.iter().any(|it| it.is_between_fingers(&self.hand, 0.0))
+        {
+            self.confirm(&views[1], &views, vec![Track::at(self.hand.position)])?;
+        }
+        // Where the drawer has run over a hidden thing, that was pushed away, not taken in.
+        self.tracks.retain_mut(|track| {
+            let is_inside = track.is_in(self.drawer);
+            if track.is_seen || track.is_held {
+                track.is_stowed = is_inside;
+            }
+            track.is_stowed || !is_inside
+        });
         self.merge();
-        self.identify();
         self.find_held();
+        self.identify();
+        // A busy pattern on the table can raise more false alarms than there is room for.
+        self.tracks.sort_by_key(|it| (it.block.is_none(), (1.0 - it.certainty).to_bits()));
+        self.tracks.truncate(MAX_TRACKS);
         self.frames += 1;
         Ok(true)
     }
@@ -269,26 +304,19 @@ impl Tracker {
             .fold(0.0, f32::max)
     }
 
-    /// Moves a track with whatever carries it, or drops it.
+    /// Moves a track with whatever carries it.
     fn foresee(&self, track: &mut Track, hand: &Hand, last_drawer: Drawer) {
         let start = track.position;
         let mut drift = DRIFT[2 * usize::from(start.distance(hand.position) < 0.09)];
         // Fingers can close on a thing and lift it within one step.
         let is_caught = !is_carrying(&self.hand) && track.is_between_fingers(&self.hand, 0.015);
-        if (track.is_held || is_caught) && is_carrying(hand) {
+        // What they have just let go of is still falling between them.
+        if track.is_held || (is_caught && is_carrying(hand)) {
             let (turn, offset) = (heading(hand.yaw - self.hand.yaw), start - self.hand.position);
             track.position = hand.position + turn.rotate(offset.truncate()).extend(offset.z);
             track.turn.value = quadrupled(turn).rotate(track.turn.value.truncate()).extend(0.0);
-            drift = DRIFT[1 + usize::from(is_caught)];
-        } else if track.is_held {
-            let spot = (start + (hand.position - self.hand.position) / 2.0).truncate();
-            let others =
-                self.tracks.iter().filter(|it| !it.is_held).map(|it| (it.position, it.height()));
-            let height = track.height();
-            track.position =
-                spot.extend(self.support(spot.extend(start.z), height, others) + height / 2.0);
-            drift = 2.0 * DRIFT[2];
-        } else if track.is_in(last_drawer) {
+            drift = DRIFT[1 + usize::from(is_caught || !is_carrying(hand))];
+        } else if track.is_stowed {
             track.position.y -= self.drawer.travel - last_drawer.travel;
             drift += 0.1 * self.drawer.speed.abs() * CONTROL_PERIOD;
         }
@@ -300,12 +328,30 @@ impl Tracker {
         (track.motion, track.is_seen) = (-start, false);
     }
 
+    /// What was in the air and is no longer seen there is looked for on the surface below.
+    fn let_fall(&self, views: &[View], tracks: &mut [Track]) -> Result<()> {
+        for index in 0..tracks.len() {
+            let (track, height) = (&tracks[index], tracks[index].height());
+            if track.is_seen || (track.is_held && is_carrying(&self.hand)) {
+                continue;
+            }
+            let others = tracks.iter().map(|it| (it.position, it.height()));
+            let rest = self.support(track.position, height, others) + height / 2.0;
+            if track.position.z > rest + LEAST_FALL && (track.is_held || track.misses > 0) {
+                let track = &mut tracks[index];
+                (track.position.z, track.misses) = (rest, 0);
+                track.loosen(2.0 * DRIFT[2]);
+                self.measure(views, std::slice::from_mut(track))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Looks at each track's place in both views.
     fn measure(&self, views: &[View], tracks: &mut [Track]) -> Result<()> {
         let (mut inputs, mut gazes) = (Inputs::default(), Vec::new());
         for (index, track) in tracks.iter().enumerate() {
-            let is_roofed =
-                CABINET[0].depth(track.position.truncate()) > 0.0 && track.is_in(self.drawer);
+            let is_roofed = CABINET[0].depth(track.position.truncate()) > 0.0 && track.is_stowed;
             // Far from the hand, a distractor that has been well seen needs only a glance at times.
             let is_settled = track.block.is_none()
                 && track.sightings > 4
@@ -367,17 +413,22 @@ impl Tracker {
                     found.push(Track::at(point));
                 }
             }
-            // The other view would see something else at a place whose height is only a guess.
-            for views in [std::slice::from_ref(view), views] {
-                found.iter_mut().for_each(|track| {
-                    (track.is_seen, track.covariance) =
-                        (false, Track::at(track.position).covariance)
-                });
-                self.measure(views, &mut found)?;
-                found.retain(|track| track.is_seen);
-            }
-            self.tracks.extend(found);
+            self.confirm(view, views, found)?;
         }
+        Ok(())
+    }
+
+    /// Keeps the new tracks that a closer look in `view`, and then in both, bears out.
+    fn confirm(&mut self, view: &View, views: &[View], mut found: Vec<Track>) -> Result<()> {
+        // The other view would see something else at a place whose height is only a guess.
+        for views in [std::slice::from_ref(view), views] {
+            found.iter_mut().for_each(|track| {
+                (track.is_seen, track.covariance) = (false, Track::at(track.position).covariance)
+            });
+            self.measure(views, &mut found)?;
+            found.retain(|track| track.is_seen);
+        }
+        self.tracks.extend(found);
         Ok(())
     }
 
@@ -391,23 +442,24 @@ impl Tracker {
                 None => kept.push(track),
             }
         }
-        kept.truncate(MAX_TRACKS);
         self.tracks = kept;
     }
 
-    /// Gives each block the track that is nearest to its colour. One that it leaves for a track in
+    /// Gives each block the track that is nearest to its colour and shape. One that it leaves for a track in
     /// sight was where the block used to be.
     fn identify(&mut self) {
         for (block, &colour) in self.colours.iter().enumerate() {
             let doubt = |track: &Track| {
                 let (distance, is_ours) =
                     (track.colour.value.distance(colour), track.block == Some(block));
-                let handicap =
-                    UNSEEN_HANDICAP * f32::from(!track.is_seen) - 0.03 * f32::from(is_ours);
+                let handicap = UNSEEN_HANDICAP * f32::from(!track.is_seen)
+                    - 0.03 * f32::from(is_ours)
+                    - 0.06 * f32::from(track.is_held);
                 let is_nearest = self
                     .colours
                     .iter()
                     .all(|&other| track.colour.value.distance(other) >= distance);
+                let distance = distance + SHAPE_HANDICAP * (1.0 - track.blockness);
                 (is_nearest && distance < COLOUR_TOLERANCE + 0.05 * f32::from(is_ours))
                     .then_some(distance + handicap)
             };

@@ -1,16 +1,17 @@
 //! How far a state moves when nothing that matters to a plan has changed.
 
 use anyhow::Result;
-use valuespace_env::observation::observe;
+use valuespace_env::geometry::CABINET;
+use valuespace_env::look::vary_for_test;
 use valuespace_env::placement::{on_free_spot, random_distractor};
 use valuespace_env::shift::{any_colour, random_hand, retry};
-use valuespace_env::{Place, Predicate, Scene, Situation};
+use valuespace_env::{Place, Predicate, Scene, Shift, Situation};
 use valuespace_gym::Rng;
 use valuespace_vfs::SkillSet;
 
 use super::distance;
 use crate::method::Method;
-use crate::tours::{Tour, scene_of};
+use crate::tours::Tour;
 
 type Nuisance = fn(&mut Scene, &mut Rng) -> Result<()>;
 
@@ -41,6 +42,39 @@ const NUISANCES: [(&str, Nuisance); 4] = [
     }),
 ];
 
+const VISUAL_NUISANCES: [(&str, Nuisance); 4] = [
+    NUISANCES[0],
+    ("Table colour and texture", |scene, rng| dress(scene, &[Shift::Table], rng)),
+    ("Lighting", |scene, rng| dress(scene, &[Shift::Light], rng)),
+    ("Camera jitter", |scene, rng| dress(scene, &[Shift::Camera], rng)),
+];
+
+fn dress(scene: &mut Scene, shifts: &[Shift], rng: &mut Rng) -> Result<()> {
+    vary_for_test(scene, shifts, rng);
+    Ok(())
+}
+
+/// The mean change in a value between the plain look and all the held-out ones together, over
+/// single pictures of the moments between runs. Blocks under the roof are left out, as no look
+/// could change what is made of them.
+pub(super) fn of_values(method: &Method, tours: &[Tour], rng: &mut Rng) -> Result<f32> {
+    let mut changes = Vec::new();
+    for (tour, moment) in
+        tours.iter().flat_map(|it| (0..it.skills.len()).step_by(3).map(move |run| (it, run)))
+    {
+        let (skills, mut scene) = (method.skills(tour.blocks)?, tour.scene(moment)?);
+        let [plain, _] = method.perception.perceive(skills.axes(), &tour.show(&scene))?;
+        vary_for_test(&mut scene, &Shift::VISUAL, rng);
+        let [changed, _] = method.perception.perceive(skills.axes(), &tour.show(&scene))?;
+        let is_roofed =
+            |&block: &usize| CABINET[0].depth(scene.objects[block].position.truncate()) > 0.0;
+        let in_view =
+            (0..plain.len()).filter(|&skill| !skills.axes()[skill].arguments.iter().any(is_roofed));
+        changes.extend(in_view.map(|skill| (plain[skill] - changed[skill]).abs()));
+    }
+    Ok(changes.iter().sum::<f32>() / changes.len() as f32)
+}
+
 /// The mean distance that each nuisance moves the state, over that of a run that changes a fact.
 /// Both start from the same states, in which the hand is empty and everything lies at rest.
 pub(super) fn measure(
@@ -48,6 +82,7 @@ pub(super) fn measure(
     tours: &[Tour],
     rng: &mut Rng,
 ) -> Result<Vec<(String, f32)>> {
+    let nuisances = if tours[0].look.is_some() { VISUAL_NUISANCES } else { NUISANCES };
     let (mut real, mut moved) = (f32::MIN_POSITIVE, [0.0; NUISANCES.len()]);
     for tour in tours {
         let skills = method.skills(tour.blocks)?;
@@ -56,29 +91,29 @@ pub(super) fn measure(
             anyhow::Ok(if code.is_empty() { values } else { code })
         };
         for (run, &skill) in tour.skills.iter().enumerate().step_by(3) {
-            let scene = scene_of(&tour.observations[run], tour.blocks)?;
+            let scene = tour.scene(run)?;
             let is_tidy = |place: &Place| matches!(place, Place::Counter | Place::Drawer);
             if tour.successes[run]
                 && !tour.outcomes[run][skill]
                 && Situation::of(&scene).places().iter().all(is_tidy)
             {
-                let before = state(&tour.observations[run])?;
+                let before = state(&tour.shown(run)?)?;
                 let change = |(_, nuisance): &(&str, Nuisance)| {
                     let mut changed = scene.clone();
-                    nuisance(&mut changed, rng).ok().map(|()| observe(&changed))
+                    nuisance(&mut changed, rng).ok().map(|()| tour.show(&changed))
                 };
                 // A scene with no room for one of the changes is left out of all.
-                let Some(changes) = NUISANCES.iter().map(change).collect::<Option<Vec<_>>>() else {
+                let Some(changes) = nuisances.iter().map(change).collect::<Option<Vec<_>>>() else {
                     continue;
                 };
-                real += distance(&before, &state(&tour.observations[run + 1])?);
+                real += distance(&before, &state(&tour.shown(run + 1)?)?);
                 for (total, changed) in moved.iter_mut().zip(changes) {
                     *total += distance(&before, &state(&changed)?);
                 }
             }
         }
     }
-    Ok(NUISANCES
+    Ok(nuisances
         .iter()
         .zip(moved)
         .map(|((name, _), moved)| (name.to_string(), (moved / real).min(f32::MAX)))

@@ -8,7 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use valuespace_agent::Agent;
-use valuespace_env::{Camera, DrawerPosition, Place, Scenario, Scene, Situation, Task, Vec3};
+use valuespace_env::{
+    Camera, Colour, DrawerPosition, Observe, Place, Scenario, Scene, Shift, Situation, Task, Vec3,
+};
 use valuespace_gym::{derive_seed, stream};
 use valuespace_vfs::SkillSet;
 
@@ -16,7 +18,7 @@ use super::distance;
 use crate::config::Config;
 use crate::method::Method;
 use crate::scaler::Scaler;
-use crate::tours::{gather, scattered, scene_of};
+use crate::tours::{gather, scattered};
 
 const TOURS: usize = 900;
 const BLOCKS: usize = 2;
@@ -36,8 +38,9 @@ pub(crate) struct MapPoint {
     pub cluster: usize,
     /// The gripper's position, seen from above.
     pub hand: [f32; 2],
-    /// On the state's map, and on the raw observations'.
-    pub places: [[f32; 2]; 2],
+    pub table_colour: Colour,
+    /// On the state's map and, except in the image track, on the raw observations'.
+    pub places: Vec<[f32; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,20 +52,18 @@ pub(crate) struct Maps {
 
 impl Maps {
     pub fn new(agent: &Agent, method: &Method, config: &Config, seed: u64) -> Result<Self> {
-        let scenario =
-            Scenario::of_task(Task::Stow, Some(BLOCKS))?.with_distractors(DISTRACTORS)?;
+        let (observe, sees) = (config.observe, config.observe == Observe::Pixels);
+        let scenario = Scenario { observe, ..Scenario::of_task(Task::Stow, Some(BLOCKS))? }
+            .with_distractors(DISTRACTORS)?
+            .with_shifts(if sees { &Shift::VISUAL } else { &[] })?;
         let (count, seed) = (config.scaled(2 * TOURS, 20).min(TOURS), derive_seed(seed, "maps", 0));
-        let tours = gather(agent, seed, count, 1, |rng| scattered(scenario.clone(), rng))?;
+        let tours = gather(agent, observe, seed, count, 1, |rng| scattered(scenario.clone(), rng))?;
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         // One moment from each, or the raw map would only show which episode they came from.
-        for observation in tours
-            .iter()
-            .zip(0..)
-            .map(|(tour, index)| &tour.observations[1 + index % tour.skills.len()])
-        {
-            let scene = scene_of(observation, BLOCKS)?;
+        for (tour, index) in tours.iter().zip(0..) {
+            let scene = tour.scene(1 + index % tour.skills.len())?;
             if let Some(facts) = describe(&scene, &scenario.block_names()) {
-                groups.entry(facts).or_default().push((observation.clone(), scene));
+                groups.entry(facts).or_default().push((tour, scene));
             }
         }
         let mut groups = Vec::from_iter(groups);
@@ -72,18 +73,26 @@ impl Maps {
         let (mut states, mut raw) = (Vec::new(), Vec::new());
         for (cluster, (facts, moments)) in groups.into_iter().enumerate() {
             clusters.push(Cluster { facts, thumbnail: thumbnail(&moments[0].1)? });
-            for (observation, scene) in moments {
-                let hand = scene.hand.position.truncate().into();
-                points.push(MapPoint { cluster, hand, places: Default::default() });
+            for (tour, scene) in moments {
+                let (hand, observation) =
+                    (scene.hand.position.truncate().into(), tour.show(&scene));
+                points.push(MapPoint {
+                    cluster,
+                    hand,
+                    table_colour: scene.table_colour,
+                    places: Vec::new(),
+                });
                 states.push(method.perception.perceive(skills.axes(), &observation)?.concat());
-                raw.push(observation);
+                raw.extend((!sees).then_some(observation));
             }
         }
-        let scaler = Scaler::fit(raw[0].len(), raw.iter().map(Vec::as_slice));
-        raw.iter_mut().for_each(|observation| scaler.apply(observation));
-        for (map, rows) in [states, raw].iter().enumerate() {
+        if !sees {
+            let scaler = Scaler::fit(raw[0].len(), raw.iter().map(Vec::as_slice));
+            raw.iter_mut().for_each(|observation| scaler.apply(observation));
+        }
+        for rows in [states, raw].iter().filter(|rows| !rows.is_empty()) {
             for (point, &place) in points.iter_mut().zip(embed(rows, seed).as_chunks().0) {
-                point.places[map] = place;
+                point.places.push(place);
             }
         }
         Ok(Self { clusters, points })

@@ -6,7 +6,7 @@ mod maps;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use valuespace_agent::Agent;
-use valuespace_env::Task;
+use valuespace_env::{Observe, Scenario, Task};
 use valuespace_gym::{Rng, derive_seed};
 use valuespace_vfs::{Reading, SkillSet};
 
@@ -14,7 +14,7 @@ pub(crate) use self::maps::Maps;
 use crate::conditions::Condition;
 use crate::config::Config;
 use crate::method::Method;
-use crate::tours::{Tour, gather, scattered, training_scene};
+use crate::tours::{IMAGE_BLOCKS, Tour, gather, scattered, training_scene};
 
 const HORIZON: usize = 8;
 const BINS: usize = 10;
@@ -26,12 +26,19 @@ pub(crate) struct Exam([Vec<Tour>; 2]);
 
 impl Exam {
     pub fn new(agent: &Agent, config: &Config, seed: u64, threads: usize) -> Result<Self> {
-        let (count, shifted) =
-            (config.scaled(TOURS, 4), Condition::all_shifts().scenario(Task::Stow)?);
+        let (count, observe) = (config.scaled(TOURS, 4), config.observe);
         let seed = |index| derive_seed(seed, "exam", index);
+        if observe == Observe::Pixels {
+            let plain = Scenario::of_task(Task::Stow, Some(IMAGE_BLOCKS))?;
+            let tours = gather(agent, observe, seed(0), count, threads, |rng| {
+                scattered(plain.clone(), rng)
+            })?;
+            return Ok(Self([tours, Vec::new()]));
+        }
+        let shifted = Condition::all_shifts().scenario(Task::Stow, observe)?;
         Ok(Self([
-            gather(agent, seed(0), count, threads, training_scene)?,
-            gather(agent, seed(1), count, threads, |rng| scattered(shifted.clone(), rng))?,
+            gather(agent, observe, seed(0), count, threads, training_scene)?,
+            gather(agent, observe, seed(1), count, threads, |rng| scattered(shifted.clone(), rng))?,
         ]))
     }
 }
@@ -62,6 +69,8 @@ pub(crate) struct Diagnostics {
     pub calibration: [Vec<Bin>; 2],
     /// For each exam: the share of outcomes that the model has wrong after 1, 2, … skills.
     pub model_error: [Vec<f32>; 2],
+    /// In the image track: the mean change in a value when only the look changes.
+    pub value_drift: Option<f32>,
 }
 
 impl Diagnostics {
@@ -72,9 +81,16 @@ impl Diagnostics {
         rng: &mut Rng,
     ) -> Result<Self> {
         let [plain, shifted] = exams;
+        let drift = drift::measure(method, plain, rng)?;
+        // Single pictures cannot show what a method would remember, which the other two need.
+        if plain[0].look.is_some() {
+            let value_drift = Some(drift::of_values(method, plain, rng)?);
+            return Ok(Self { drift, value_drift, ..Self::default() });
+        }
         Ok(Self {
             learning,
-            drift: drift::measure(method, plain, rng)?,
+            drift,
+            value_drift: None,
             calibration: [calibration(method, plain)?, calibration(method, shifted)?],
             model_error: [model_error(method, plain)?, model_error(method, shifted)?],
         })

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use plotters::style::RGBColor;
+use valuespace_env::Observe;
 
 use super::chart::{Across, Chart, Series as Line};
-use super::map_figure;
+use super::map_figure::{self, Charted, Ink};
 use super::results::Results;
 use crate::conditions::Series;
 use crate::diagnostics::{Bin, Diagnostics, EXAM_NAMES};
@@ -26,69 +27,85 @@ pub(super) struct Figure {
     pub svg: String,
 }
 
+type Plot = fn(&Results) -> Chart;
+
 pub(super) fn rgb(colour: u32) -> RGBColor {
     let [_, red, green, blue] = colour.to_be_bytes();
     RGBColor(red, green, blue)
 }
 
 pub(super) fn all(results: &Results) -> Result<Vec<Figure>> {
-    let figure = |name, title, chart: Chart, caption| {
-        anyhow::Ok(Figure { name, title, caption, svg: chart.to_svg()? })
-    };
-    let mut figures = vec![
-        figure(
+    let sees = results.plan.config.observe == Observe::Pixels;
+    let charts: [(_, _, Plot, _); 7] = [
+        (
             "shifts",
             "Success under each shift",
-            shifts(results),
+            shifts,
             "Over stow, retrieve and swap unless a row names its task. Whiskers are 95% bootstrap intervals. Success axes need not start at 0, and random skills are only in the tables.",
-        )?,
-        figure(
+        ),
+        (
             "distractors",
             "Success against distractors",
-            against(results, "Distractors", |it| {
-                if let Series::Distractors(count) = it { Some(count) } else { None }
-            }),
+            |results| {
+                against(results, "Distractors", |it| {
+                    if let Series::Distractors(count) = it { Some(count) } else { None }
+                })
+            },
             "Boxes, cylinders and balls of random sizes and colours. Training had none.",
-        )?,
-        figure(
+        ),
+        (
             "plan-length",
             "Success against plan length",
-            against(results, "Fewest skills", |it| {
-                if let Series::PlanLength(skills) = it { Some(skills) } else { None }
-            }),
+            |results| {
+                against(results, "Fewest skills", |it| {
+                    if let Series::PlanLength(skills) = it { Some(skills) } else { None }
+                })
+            },
             "The task is tidy. Plans of more than 10 skills have more blocks than training ever had.",
-        )?,
-        figure(
+        ),
+        (
             "learning",
             "Learning curves",
-            learning(results),
+            learning,
             "Unshifted episodes of a seed of their own, while the model and the policy train. The skills, and any encoder and reader, are trained by then.",
-        )?,
-        figure(
+        ),
+        (
             "drift",
             "How far each state moves under a nuisance",
-            drift(results),
+            drift,
             "The mean Euclidean distance, over that of a successful skill run from the same scenes. At 0 the state ignores the change; at 1 it moves as far as when a fact changes. Codes are standardised. Whiskers span the seeds.",
-        )?,
-        figure(
+        ),
+        (
             "calibration",
             "Calibration",
-            calibration(results),
+            calibration,
             "Runs of random skills whose outcome did not yet hold, in ten bins of the predicted chance, pooled over seeds. For a baseline, its reader predicts. Critics are not chances, and are left out, as are bins of under 10 runs.",
-        )?,
-        figure(
+        ),
+        (
             "horizon",
             "The model's error against horizon",
-            horizon(results),
+            horizon,
             "From one real state, the model predicts a sequence of random skills, some of which really fail. Whiskers span the seeds.",
-        )?,
+        ),
     ];
-    if let Some(maps) = results.parts(0).find_map(|part| part.maps.as_ref()) {
+    let mut figures = Vec::new();
+    for (name, title, chart, caption) in charts {
+        if !sees || ["shifts", "drift"].contains(&name) {
+            figures.push(Figure { name, title, caption, svg: chart(results).to_svg()? });
+        }
+    }
+    let mapped = results.plan.entrants.iter().enumerate().filter_map(|(index, entrant)| {
+        let maps = results.parts(index).find_map(|part| part.maps.as_ref())?;
+        Some(Charted { title: &entrant.label, maps, map: 0 })
+    });
+    let mut charted: Vec<_> = mapped.collect();
+    if let Some(&first) = charted.first() {
+        charted.extend((!sees).then_some(Charted { title: "Raw observation", map: 1, ..first }));
         figures.push(Figure {
             name: "maps",
             title: "t-SNE maps",
-            caption: "The same moments between skills, with two blocks and four distractors, for the first seed. Raw observations are standardised. A number marks the middle of a functional state's points, and its picture shows one of them.",
-            svg: map_figure::to_svg(maps, &results.plan.entrants[0].label)?,
+            caption: "The same moments between skills, with two blocks and four distractors, for the first seed; on pixels, under held-out looks. A number marks the middle of a functional state's points, and its picture shows one of them.",
+            svg: map_figure::to_svg(&charted, if sees { Ink::Table } else { Ink::Hand })?,
         });
     }
     Ok(figures)
@@ -124,8 +141,8 @@ fn chart(
     }
 }
 
-fn planner_names() -> [&'static str; 3] {
-    Chooser::PLANNERS.map(Chooser::name)
+fn planner_names(results: &Results) -> Vec<&'static str> {
+    results.plan.planners().iter().map(|planner| planner.name()).collect()
 }
 
 fn diagnostics(results: &Results, entrant: usize) -> Vec<&Diagnostics> {
@@ -146,9 +163,9 @@ fn shifts(results: &Results) -> Chart {
     let rows =
         results.conditions(|it| !matches!(it, Series::PlanLength(_) | Series::Distractors(1..16)));
     let names = Across::Names(rows.iter().map(|it| it.label.clone()).collect());
-    chart(results, &planner_names(), names, SUCCESS, |entrant, panel| {
+    chart(results, &planner_names(results), names, SUCCESS, |entrant, panel| {
         let point = |(row, condition): (u32, &&_)| {
-            (row.into(), results.success(entrant, Chooser::PLANNERS[panel], condition))
+            (row.into(), results.success(entrant, results.plan.planners()[panel], condition))
         };
         (0..).zip(&rows).map(point).collect()
     })
@@ -160,12 +177,13 @@ fn against(results: &Results, title: &'static str, amount: fn(Series) -> Option<
         conditions.iter().filter_map(|it| amount(it.series)).map(|it| it as f64).collect();
     chart(
         results,
-        &planner_names(),
+        &planner_names(results),
         Across::Numbers(title, ticks.clone()),
         SUCCESS,
         |entrant, panel| {
-            let successes =
-                conditions.iter().map(|it| results.success(entrant, Chooser::PLANNERS[panel], it));
+            let successes = conditions
+                .iter()
+                .map(|it| results.success(entrant, results.plan.planners()[panel], it));
             ticks.iter().copied().zip(successes).collect()
         },
     )

@@ -1,4 +1,4 @@
-//! Two t-SNE maps, each coloured two ways, over a picture of each functional state.
+//! t-SNE maps, each coloured two ways, over a picture of each functional state.
 
 use anyhow::Result;
 use maud::html;
@@ -20,7 +20,34 @@ const COLUMNS: usize = 8;
 const PICTURE: (i32, i32) = (126, 90);
 const CARD_HEIGHT: i32 = PICTURE.1 + 72;
 
-pub(super) fn to_svg(maps: &Maps, state: &str) -> Result<String> {
+/// One of the maps of some [`Maps`]. All in a figure show the same moments.
+#[derive(Clone, Copy)]
+pub(super) struct Charted<'a> {
+    pub title: &'a str,
+    pub maps: &'a Maps,
+    pub map: usize,
+}
+
+/// What a point's colour shows.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ink {
+    State,
+    Hand,
+    Table,
+}
+
+impl Ink {
+    fn words(self) -> &'static str {
+        [
+            "by functional state",
+            "by gripper position (red: right; green: back)",
+            "by the table's colour",
+        ][self as usize]
+    }
+}
+
+pub(super) fn to_svg(charted: &[Charted], nuisance: Ink) -> Result<String> {
+    let maps = charted[0].maps;
     let corner = |cluster: usize| {
         let (column, row) = ((cluster % COLUMNS) as i32, (cluster / COLUMNS) as i32);
         (
@@ -30,17 +57,15 @@ pub(super) fn to_svg(maps: &Maps, state: &str) -> Result<String> {
     };
     let height = corner(maps.clusters.len().next_multiple_of(COLUMNS)).1;
     let drawn = svg(height as u32, |page| {
-        let panels = page.split_vertically(2 * MAP_HEIGHT).0.split_evenly((2, 2));
+        let panels = page.split_vertically(2 * MAP_HEIGHT).0.split_evenly((2, charted.len()));
         for (index, panel) in panels.iter().enumerate() {
-            let (map, is_by_hand) = (index % 2, index >= 2);
-            let by = if is_by_hand {
-                "gripper position (red: right; green: back)"
-            } else {
-                "functional state"
-            };
-            let title = format!("{}, by {by}", [state, "Raw observation"][map]);
-            write(panel, &title, (WIDTH as i32 / 4, 16), 19, HPos::Center)?;
-            draw_map(&panel.margin(34, 6, 14, 14), maps, map, is_by_hand)?;
+            let (Charted { title, maps, map }, is_second_row) =
+                (charted[index % charted.len()], index >= charted.len());
+            let ink = if is_second_row { nuisance } else { Ink::State };
+            let middle = WIDTH as i32 / 2 / charted.len() as i32;
+            write(panel, title, (middle, 14), 19, HPos::Center)?;
+            write(panel, ink.words(), (middle, 33), 16, HPos::Center)?;
+            draw_map(&panel.margin(46, 6, 14, 14), maps, map, ink)?;
         }
         for (index, cluster) in maps.clusters.iter().enumerate() {
             let (x, y) = (corner(index).0, corner(index).1 + PICTURE.1);
@@ -66,8 +91,12 @@ fn colour(cluster: usize) -> RGBColor {
     rgb(COLOURS[cluster % COLOURS.len()])
 }
 
-fn draw_map(canvas: &Canvas, maps: &Maps, map: usize, is_by_hand: bool) -> Result<()> {
-    let places: Vec<Vec2> = maps.points.iter().map(|point| point.places[map].into()).collect();
+fn draw_map(canvas: &Canvas, maps: &Maps, map: usize, ink: Ink) -> Result<()> {
+    let places: Vec<Vec2> = maps
+        .points
+        .iter()
+        .map(|point| point.places.get(map).copied().unwrap_or_default().into())
+        .collect();
     let [low, high] =
         [Vec2::min, Vec2::max].map(|pick| places.iter().copied().fold(Vec2::NAN, pick));
     let (width, height) = canvas.dim_in_pixel();
@@ -80,15 +109,16 @@ fn draw_map(canvas: &Canvas, maps: &Maps, map: usize, is_by_hand: bool) -> Resul
     for (point, &place) in maps.points.iter().zip(&places) {
         let hand =
             (Vec2::from(point.hand) - WORK_AREA.min.truncate()) / (2.0 * WORK_AREA.max.x) * 255.0;
-        let ink = if is_by_hand {
-            RGBColor(hand.x as u8, hand.y as u8, 140)
-        } else {
-            colour(point.cluster)
+        let [red, green, blue] = point.table_colour.map(|channel| (235.0 * channel) as u8);
+        let ink = match ink {
+            Ink::State => colour(point.cluster),
+            Ink::Hand => RGBColor(hand.x as u8, hand.y as u8, 140),
+            Ink::Table => RGBColor(red, green, blue),
         };
         canvas.draw(&Circle::new(pixel(place), 3, ink.mix(0.8).filled()))?;
     }
     // On the raw map, a state's points have no middle.
-    for cluster in (0..maps.clusters.len()).filter(|_| map == 0 && !is_by_hand) {
+    for cluster in (0..maps.clusters.len()).filter(|_| map == 0 && ink == Ink::State) {
         let members =
             || maps.points.iter().zip(&places).filter(|it| it.0.cluster == cluster).map(|it| *it.1);
         let spread = |from: &Vec2| members().map(|to| to.distance(*from)).sum::<f32>();

@@ -1,6 +1,7 @@
 //! `report.html`: one page that needs no other file and no script.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use valuespace_env::Observe;
 
 use super::figures::Figure;
 use super::results::{Results, Selection};
@@ -12,6 +13,7 @@ use crate::statistics::{Estimate, success};
 
 pub(super) fn render(results: &Results, figures: &[Figure]) -> String {
     let (config, entrants) = (&results.plan.config, &results.plan.entrants);
+    let sees = config.observe == Observe::Pixels;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -22,17 +24,27 @@ pub(super) fn render(results: &Results, figures: &[Figure]) -> String {
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
-                h1 { "Does the value space ignore distractors?" }
+                h1 { "Does the value space ignore " (if sees { "how the scene looks" } else { "distractors" }) "?" }
                 @for verdict in verdicts(results) { p.verdict { (verdict) } }
                 p {
                     "Made by " code { "valuespace bench " (config.flags()) } ": " (config.seeds)
                     " training seed(s), and for each, " (config.episodes) " episodes of every task and condition. "
                     @if config.skill_effort.is_some() { "Each seed has its own skills. " }
+                    @else if sees { "The skills and their perception are the embedded agent's. " }
                     @else { b { "This is a quick run: " } "the skills are the embedded agent's, and intervals leave out how they would vary. " }
-                    "Everything was trained among at most 4 blocks and no distractors. All methods share the skills, "
-                    "the data, the budget of updates, the planners and the test scenes, and differ in the state that "
-                    "skills are chosen from. The values themselves come with the skills, and were fitted to more runs "
-                    "than the baselines' readers. Intervals are 95% bootstrap intervals over seeds and episodes; where every "
+                    @if sees {
+                        "Training had other tables, lights and distractor shapes. All methods share the skills, their "
+                        "search for hidden blocks, the planner and the test scenes, and differ in the state that skills "
+                        "are chosen from. It is not an even contest: the value space's perception learned from object "
+                        "poses, on three times the pictures at up to twice the resolution, and remembers the episode. "
+                        "The baselines' encoders learn without poses, and see one moment. "
+                    } @else {
+                        "Everything was trained among at most 4 blocks and no distractors. All methods share the skills, "
+                        "the data, the budget of updates, the planners and the test scenes, and differ in the state that "
+                        "skills are chosen from. The values themselves come with the skills, and were fitted to more runs "
+                        "than the baselines' readers. "
+                    }
+                    "Intervals are 95% bootstrap intervals over seeds and episodes; where every "
                     "episode succeeds they have no width."
                 }
                 @for figure in figures {
@@ -40,7 +52,7 @@ pub(super) fn render(results: &Results, figures: &[Figure]) -> String {
                     figure role="img" aria-label=(figure.title) { (PreEscaped(&figure.svg)) }
                     p.caption { (figure.caption) }
                 }
-                @for planner in Chooser::PLANNERS {
+                @for &planner in results.plan.planners() {
                     h2 { "Success with " (planner.name()) ", %" }
                     (successes(results, planner))
                 }
@@ -84,10 +96,11 @@ fn successes(results: &Results, planner: Chooser) -> Markup {
 }
 
 fn by_task(results: &Results) -> Markup {
-    let columns = Chooser::PLANNERS.map(|planner| SHORT_TASKS.map(|task| (planner, task))).concat();
+    let columns = Vec::from_iter(
+        results.plan.planners().iter().flat_map(|&planner| SHORT_TASKS.map(|task| (planner, task))),
+    );
     let rows = html! {
-        @for series in [Series::Distractors(0), Series::Distractors(8), Series::Distractors(16), Series::AllShifts] {
-            @let condition = results.condition(series);
+        @for condition in results.conditions(|it| matches!(it, Series::Distractors(0 | 8 | 16) | Series::AllShifts)) {
             tr {
                 th { (condition.label) }
                 @for &(planner, task) in &columns {
@@ -106,7 +119,7 @@ fn faults(results: &Results) -> Markup {
     let condition = results.condition(Series::AllShifts);
     let rows = html! {
         @for (entrant, named) in results.plan.entrants.iter().enumerate() {
-            @for &planner in named.choosers() {
+            @for &planner in results.plan.choosers(entrant) {
                 @let trials = results.trials(Selection { entrant, planner, condition, task: None }).concat();
                 tr {
                     th { (named.label) " (" (planner.name()) ")" }

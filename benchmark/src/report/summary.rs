@@ -1,11 +1,14 @@
 //! What the results come to, in sentences and one table. Every word follows from the figures.
 
+use valuespace_env::Observe;
+
 use super::results::{Results, Selection};
 use crate::conditions::{Condition, Series};
 use crate::config::Config;
 use crate::method::Chooser;
 use crate::representations::Role;
 use crate::statistics::{Estimate, failure_ratio};
+use crate::store::Entrant;
 
 /// Per cent without any shift. A baseline below this has not been given a fair chance.
 const QUALIFYING: f64 = 90.0;
@@ -36,13 +39,27 @@ pub(super) fn interval(
 
 /// One paragraph for each planner, and a warning if the run is too small to go by.
 pub(super) fn verdicts(results: &Results) -> Vec<String> {
-    let (config, full) = (&results.plan.config, Config::FULL);
+    let (config, full) = (&results.plan.config, Config::of(results.plan.config.observe, false));
     let is_small =
         config.effort < full.effort || config.seeds < full.seeds || config.episodes < full.episodes;
     let warning = "This run is smaller than the full benchmark. Small budgets hurt the baselines most, \
                    and few episodes make the intervals unreliable, so draw no conclusion from it.";
-    let verdicts = Chooser::PLANNERS.map(|planner| verdict(results, planner));
-    verdicts.into_iter().chain(is_small.then(|| warning.into())).collect()
+    let verdicts = results.plan.planners().iter().map(|&planner| verdict(results, planner));
+    verdicts.chain(value_drifts(results)).chain(is_small.then(|| warning.into())).collect()
+}
+
+fn value_drifts(results: &Results) -> Option<String> {
+    let describe = |(index, entrant): (usize, &Entrant)| {
+        let drifts = results.parts(index).map(|part| part.diagnostics.value_drift.map(f64::from));
+        let mean = Estimate::of_seeds(&drifts.collect::<Option<Vec<_>>>()?).value;
+        Some(format!("{mean:.3} for \u{201c}{}\u{201d}", entrant.label))
+    };
+    let drifts =
+        results.plan.entrants.iter().enumerate().map(describe).collect::<Option<Vec<_>>>()?;
+    Some(format!(
+        "When only the look changes, a value changes on average by {}.",
+        drifts.join("; ")
+    ))
 }
 
 fn verdict(results: &Results, planner: Chooser) -> String {
@@ -89,10 +106,11 @@ fn verdict(results: &Results, planner: Chooser) -> String {
 
 pub(super) fn markdown(results: &Results) -> String {
     let longest = results.conditions(|it| matches!(it, Series::PlanLength(_))).pop();
-    let columns = [Series::Distractors(0), Series::Distractors(8), Series::Distractors(16)]
-        .map(|it| results.condition(it));
-    let columns: Vec<_> =
-        columns.into_iter().chain(longest).chain([results.condition(Series::AllShifts)]).collect();
+    let sees = results.plan.config.observe == Observe::Pixels;
+    let mut columns = results.conditions(|it| {
+        matches!(it, Series::Distractors(0 | 8 | 16)) || (sees && it == Series::Other)
+    });
+    columns.extend(longest.into_iter().chain([results.condition(Series::AllShifts)]));
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let heads = ["State", "Planner"]
         .map(String::from)
@@ -100,7 +118,7 @@ pub(super) fn markdown(results: &Results) -> String {
         .chain(columns.iter().map(|it| it.label.clone()));
     let mut text = line(heads.collect()) + &"|---".repeat(2 + columns.len()) + "|\n";
     for (index, entrant) in results.plan.entrants.iter().enumerate() {
-        for &planner in entrant.choosers() {
+        for &planner in results.plan.choosers(index) {
             let cell = |condition: &&Condition| {
                 let success = results.success(index, planner, condition);
                 if condition.series == Series::AllShifts {

@@ -26,8 +26,6 @@ pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Re
     let mut encoder = reader::learner(FLAT_WIDTH, &HIDDEN, LATENT, rng);
     let mut predictor = reader::learner(LATENT + ACTION_WIDTH, &HIDDEN, LATENT, rng);
     let axes = lessons.axes()?;
-    let matches: Vec<f32> =
-        (0..BATCH * BATCH).map(|at| f32::from(at / BATCH == at % BATCH)).collect();
     for rate in reader::rates(lessons.updates) {
         let (mut rows, mut actions) = ([Vec::new(), Vec::new()], Vec::new());
         for _ in 0..BATCH / RUNS {
@@ -49,10 +47,16 @@ pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Re
             let [before, after] = rows.map(|rows| encoder.forward(&matrix(rows, FLAT_WIDTH)?));
             let guess =
                 predictor.forward(&Tensor::cat(&[before?, matrix(actions, ACTION_WIDTH)?], 1)?)?;
-            let after = after?;
-            let size = (after.sqr()?.mean_all()? + guess.sqr()?.mean_all()?)?;
-            cross_entropy(&dot_products(&guess, &after)?, matches.clone())? + size * SIZE_PENALTY
+            loss(&guess, &after?)
         })?;
     }
     Ok((encoder.net, LATENT))
+}
+
+/// Each guess should pick out its own row of `after` from all the others.
+pub(super) fn loss(guess: &Tensor, after: &Tensor) -> candle_core::Result<Tensor> {
+    let rows = guess.dim(0)?;
+    let matches = (0..rows * rows).map(|at| f32::from(at / rows == at % rows)).collect();
+    let size = (after.sqr()?.mean_all()? + guess.sqr()?.mean_all()?)?;
+    cross_entropy(&dot_products(guess, after)?, matches)? + size * SIZE_PENALTY
 }

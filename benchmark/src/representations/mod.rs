@@ -2,6 +2,7 @@
 
 mod contrastive;
 mod features;
+mod images;
 mod raw;
 mod set;
 mod values;
@@ -23,6 +24,9 @@ pub enum Form {
     /// Any numbers, in equal slots: one for the scene, then one for each block. The benchmark
     /// standardises them, and learns to read from them what is done and what is possible.
     Code,
+    /// The agent's own values, which on pixels remember an episode. Planners learn from its values
+    /// on the state, as they do in `train`.
+    Own,
 }
 
 /// How the report counts a representation.
@@ -59,7 +63,8 @@ pub trait Representation: Send + Sync {
         Ok(())
     }
 
-    /// The first `blocks` objects of the observation are the task's.
+    /// The first `blocks` objects of a state observation are the task's. In a pixel observation,
+    /// the blocks have the first colours of the palette.
     fn encode(&self, agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>>;
 }
 
@@ -77,4 +82,12 @@ pub const BUILT_IN: [Maker; 9] = [
     || Box::new(raw::Encoded::new("cpc", "Contrastive encoder", contrastive::fit)),
     || Box::new(values::Facts(Role::Ceiling)),
     || Box::new(values::Facts(Role::Floor)),
+];
+
+/// The same for the image track.
+pub const IMAGES: [Maker; 4] = [
+    || Box::new(values::Seen),
+    || Box::new(images::Pictured::new("raw-image", "Raw image", images::fit_to_outcomes)),
+    || Box::new(images::Pictured::new("vae", "Variational autoencoder", images::fit_to_redraw)),
+    || Box::new(images::Pictured::new("cpc", "Contrastive encoder", images::fit_to_foresee)),
 ];

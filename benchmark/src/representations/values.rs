@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use valuespace_agent::{Agent, ValueKind};
-use valuespace_env::Situation;
+use valuespace_env::{PALETTE, Situation};
 use valuespace_vfs::{Reading, Scale, SkillSet};
 
 use super::{Form, Representation, Role};
@@ -29,6 +29,35 @@ impl Representation for Values {
 
     fn encode(&self, agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
         drawer_skills(agent, self.0, blocks)?.values(observation)
+    }
+}
+
+/// The value space from pixels.
+pub(super) struct Seen;
+
+impl Representation for Seen {
+    fn name(&self) -> &'static str {
+        "values"
+    }
+
+    fn label(&self) -> &'static str {
+        "Value space"
+    }
+
+    fn role(&self) -> Role {
+        Role::ValueSpace
+    }
+
+    fn form(&self) -> Form {
+        Form::Own
+    }
+
+    /// At first sight, with no memory.
+    fn encode(&self, agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
+        let colours = PALETTE.map(|(_, colour)| colour);
+        agent
+            .seeing(drawer_skills(agent, ValueKind::Outcome, blocks)?, &colours[..blocks])?
+            .values(observation)
     }
 }
 

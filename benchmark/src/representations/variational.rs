@@ -27,17 +27,28 @@ pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Re
             let slot = rng.random_range(0..=lessons.tours[tour].blocks);
             rows.extend_from_slice(&data[tour][run][slot * FLAT_WIDTH..][..FLAT_WIDTH]);
         }
-        let noise = (0..BATCH * LATENT).map(|_| rng.sample(StandardNormal)).collect();
+        let noise = noise(BATCH * LATENT, rng);
         update_together([&mut encoder, &mut decoder], rate, |[encoder, decoder]| {
-            let posterior = encoder.forward(&matrix(rows.clone(), FLAT_WIDTH)?)?;
-            let (mean, log_spread) =
-                (posterior.narrow(1, 0, LATENT)?, posterior.narrow(1, LATENT, LATENT)?);
-            let sample = (&mean + log_spread.exp()? * matrix(noise, LATENT)?)?;
-            squared_error(&decoder.forward(&sample)?, rows)?
-                + divergence(&mean, &log_spread)? * BETA
+            let (sample, penalty) =
+                sample(&encoder.forward(&matrix(rows.clone(), FLAT_WIDTH)?)?, noise)?;
+            squared_error(&decoder.forward(&sample)?, rows)? + penalty
         })?;
     }
     Ok((encoder.net, LATENT))
+}
+
+pub(super) fn noise(count: usize, rng: &mut Rng) -> Vec<f32> {
+    (0..count).map(|_| rng.sample(StandardNormal)).collect()
+}
+
+/// A draw from each row of means and log-spreads, and the penalty on their divergence.
+pub(super) fn sample(posterior: &Tensor, noise: Vec<f32>) -> candle_core::Result<(Tensor, Tensor)> {
+    let width = posterior.dim(1)? / 2;
+    let (mean, log_spread) = (posterior.narrow(1, 0, width)?, posterior.narrow(1, width, width)?);
+    Ok((
+        (&mean + log_spread.exp()? * matrix(noise, width)?)?,
+        (divergence(&mean, &log_spread)? * BETA)?,
+    ))
 }
 
 /// The mean Kullback–Leibler divergence of normal distributions from the standard one.

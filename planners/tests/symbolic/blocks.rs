@@ -201,3 +201,24 @@ fn broken_walks_are_refused() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn plans_work_when_a_context_only_implies_what_is_held() {
+    let rng = &mut stream(0, "blurred", 0);
+    let mut logs: Vec<Log> =
+        (0..100).map(|_| Blocks::random(4, false, rng).walk(40, rng)).collect();
+    // A held block sometimes fails to read "done", so rules say "it lies on nothing" instead.
+    for state in
+        logs.iter_mut().flat_map(|log| &mut log.walks[0].states).filter(|_| rng.random_bool(0.1))
+    {
+        state[..4].iter_mut().filter(|value| **value == 1.0).for_each(|value| *value = 0.0);
+    }
+    let theory = Theory::learn(&logs).unwrap();
+    assert!(!theory.to_string().contains("putdown(X) if pickup_done(X)"), "{theory}");
+    for _ in 0..10 {
+        let (start, goal) =
+            (Blocks::random(5, false, rng), Vec::from_iter(Blocks::random(5, false, rng).done()));
+        let plan = theory.solve(&start.problem(&goal)).unwrap();
+        assert!(plan.is_some_and(|plan| start.is_solved_by(&plan, &goal, rng)), "{theory}");
+    }
+}

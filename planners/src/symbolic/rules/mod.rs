@@ -131,6 +131,8 @@ impl Scope {
 pub(super) struct Outcome {
     pub chance: f32,
     pub effects: Vec<Literal>,
+    /// The atoms that it makes false and that nearly always held before, whatever the context says.
+    pub spends: Vec<Literal>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

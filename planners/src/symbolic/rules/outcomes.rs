@@ -8,6 +8,8 @@ use crate::symbolic::universe::{Pattern, State};
 pub(super) const LN_NOISE_SPREAD: f64 = -5.0;
 /// In nats. An outcome pays once, and once more for each effect.
 const EFFECT_PENALTY: f64 = 2.5;
+/// The share of an outcome's runs that counts as nearly all.
+const USUAL: f64 = 0.8;
 const MAX_OUTCOMES: usize = 16;
 const EM_ROUNDS: usize = 30;
 
@@ -142,10 +144,24 @@ impl Changes {
         let score = explained.sum::<f64>() + ln_share(noisy, total) + noisy * LN_NOISE_SPREAD
             - drafts.iter().map(|draft| draft.penalty()).sum::<f64>();
         let mut outcomes: Vec<_> = (drafts.iter().zip(chances))
-            .map(|(draft, chance)| Outcome { chance: chance as f32, effects: self.effects(draft) })
+            .map(|(draft, chance)| Outcome {
+                chance: chance as f32,
+                effects: self.effects(draft),
+                spends: self.spent(draft, &seen),
+            })
             .collect();
         outcomes.sort_by(|a, b| b.chance.total_cmp(&a.chance));
         (outcomes, score)
+    }
+
+    fn spent(&self, draft: &Draft, seen: &[(Change, usize)]) -> Vec<Literal> {
+        let is_spent = |&slot: &usize| {
+            let held =
+                seen.iter().filter(|(it, _)| it.before >> slot & 1 == 1 && draft.explains(*it));
+            draft.delete >> slot & 1 == 1
+                && held.map(|it| it.1).sum::<usize>() as f64 >= USUAL * draft.runs as f64
+        };
+        (0..self.slots.len()).filter(is_spent).map(|slot| self.slots[slot].clone()).collect()
     }
 
     fn effects(&self, draft: &Draft) -> Vec<Literal> {

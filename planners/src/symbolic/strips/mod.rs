@@ -114,6 +114,13 @@ fn operator(rules: &RuleSet, index: usize, outcome: usize) -> Operator {
     };
     let mut needs: Vec<Atom> =
         scope.restrictions().iter().chain(&scope.context).map(atom).collect();
+    // A context may only imply what is held, and a plan must know it to count on the hand being free.
+    for spent in outcomes[outcome].spends.iter().map(atom) {
+        let is_unique = rules.unique.iter().any(|it| spent.symbol == Symbol::Is(it.predicate));
+        if is_unique && !needs.contains(&spent) {
+            needs.push(spent);
+        }
+    }
     let (mut adds, mut deletes, mut clears) = (Vec::new(), Vec::new(), Vec::new());
     for effect in outcomes[outcome].effects.iter().map(atom) {
         let with = |symbol| Atom { symbol, variables: effect.variables.clone() };
