@@ -8,7 +8,8 @@ use valuespace_env::observation::Sight;
 use valuespace_env::robot::{FINGER, Hand};
 use valuespace_env::{CONTROL_PERIOD, Object, Quat, Shape, Vec2, Vec3};
 
-use super::tracker::{Track, Tracker};
+use super::track::Track;
+use super::tracker::Tracker;
 
 /// In metres: the least gap under a block that is believed, and the least motion in a step.
 const LEAST_GAP: f32 = 0.005;
@@ -40,7 +41,7 @@ impl Tracker {
                 None => objects.push(object),
             }
         }
-        Sight { hand: self.hand, drawer: self.drawer, objects }
+        Sight { hand: self.hand, drawer: self.furniture.drawer, objects }
     }
 
     /// `lower` are the objects that it could lie on.
@@ -55,7 +56,7 @@ impl Tracker {
                 (Shape::Cylinder, Vec3::new(width, width, track.height()));
         }
         let lower = lower.iter().map(|it| (it.position, it.size.z));
-        let gap = object.bottom() - self.support(object.position, object.size.z, lower);
+        let gap = object.bottom() - self.furniture.support(object.position, object.size.z, lower);
         if track.is_held {
             let along = heading(hand.yaw).extend(0.0);
             object.position -= (object.position - hand.position).project_onto_normalized(along);
@@ -74,7 +75,7 @@ impl Tracker {
         object.finger_force = [0, 1]
             .map(|finger| hand.finger_force[finger] * f32::from(touches(hand, finger, &object)));
         if track.is_stowed {
-            object.velocity = Vec3::NEG_Y * self.drawer.speed;
+            object.velocity = Vec3::NEG_Y * self.furniture.drawer.speed;
         } else if track.motion.truncate().length() > LEAST_MOTION && object.finger_force != [0.0; 2]
         {
             object.velocity = track.motion.with_z(0.0) / CONTROL_PERIOD;

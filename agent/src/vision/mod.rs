@@ -5,10 +5,13 @@
 //! cameras should be, and the blocks' colours.
 
 mod belief;
+mod furniture;
+mod identity;
 mod labels;
 mod networks;
 mod search;
 mod skills;
+mod track;
 mod tracker;
 mod view;
 

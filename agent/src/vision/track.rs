@@ -1,0 +1,134 @@
+//! What is believed of one object, with a Kalman filter on its position.
+
+use valuespace_env::geometry::{BLOCK_SIZE, TRAY, heading};
+use valuespace_env::robot::Hand;
+use valuespace_env::{Drawer, Mat3, Vec2, Vec3};
+
+use super::networks::Answer;
+use super::view::{Gaze, UNIT};
+
+/// Two tracks nearer than this are of one object.
+pub(super) const SAME_PLACE: f32 = 0.022;
+/// A track ends once its place has been seen empty this often in a row.
+const MAX_MISSES: usize = 3;
+/// Newtons on each finger.
+const CARRYING_FORCE: f32 = 0.5;
+
+/// A mean in which precise and recent values count most.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mean {
+    pub value: Vec3,
+    pub weight: f32,
+}
+
+impl Mean {
+    fn add(&mut self, value: Vec3, deviation: f32, kept: f32) {
+        self.weight = kept * self.weight + deviation.powi(-2);
+        self.value += (value - self.value) * deviation.powi(-2) / self.weight;
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Track {
+    pub position: Vec3,
+    pub covariance: Mat3,
+    /// Since the last frame.
+    pub motion: Vec3,
+    /// Four times the yaw, as a direction.
+    pub turn: Mean,
+    pub colour: Mean,
+    /// The width and the height.
+    pub size: Mean,
+    pub block: Option<usize>,
+    pub is_held: bool,
+    /// Whether it was in the drawer when it was last seen or held.
+    pub is_stowed: bool,
+    pub sightings: usize,
+    /// The mean chances, when it was seen, that it was there and that it has a block's shape.
+    pub certainty: f32,
+    pub blockness: f32,
+    pub is_seen: bool,
+    pub misses: usize,
+    /// The looks at its place since it was last seen.
+    pub unseen: usize,
+}
+
+impl Track {
+    pub fn at(position: Vec3) -> Self {
+        let (turn, colour, size) = Default::default();
+        Self {
+            position,
+            covariance: Mat3::IDENTITY * 0.05f32.powi(2),
+            motion: Vec3::ZERO,
+            turn,
+            colour,
+            size,
+            block: None,
+            is_held: false,
+            is_stowed: false,
+            sightings: 0,
+            certainty: 0.0,
+            blockness: 0.0,
+            is_seen: false,
+            misses: 0,
+            unseen: 0,
+        }
+    }
+
+    pub fn height(&self) -> f32 {
+        if self.block.is_some() { BLOCK_SIZE } else { self.size.value.y.clamp(0.01, 0.12) }
+    }
+
+    /// A block is remembered while it is hidden. Anything else may have been a false alarm.
+    pub fn lasts(&self) -> bool {
+        self.misses < MAX_MISSES.min(self.sightings)
+            && (self.block.is_some() || self.unseen < 4 * self.sightings)
+    }
+
+    pub fn is_in(&self, drawer: Drawer) -> bool {
+        let bottom = self.position.z - self.height() / 2.0;
+        drawer.tray().depth(self.position.truncate()) > 0.0 && bottom < TRAY.max.z - 0.005
+    }
+
+    pub fn is_between_fingers(&self, hand: &Hand, slack: f32) -> bool {
+        let offset = self.position - hand.position;
+        let [along, aside] = heading(-hand.yaw).rotate(offset.truncate()).abs().to_array();
+        along < 0.015 + slack && aside < 0.03 && (-0.034..0.05).contains(&offset.z)
+    }
+
+    pub fn loosen(&mut self, deviation: f32) {
+        self.covariance += Mat3::IDENTITY * deviation.powi(2);
+    }
+
+    pub fn correct(&mut self, gaze: &Gaze, answer: Answer) {
+        let measures = answer.measures;
+        let place = gaze.place(Vec3::from_slice(measures) * UNIT);
+        let deviations = [0, 1, 2].map(|measure| answer.deviation(measure) * UNIT);
+        // Further off than any error explains, so someone has moved it.
+        let surprise = (place - self.position).reject_from_normalized(gaze.ahead).length();
+        if surprise > 0.003 + 3.0 * deviations[0].max(deviations[1]) {
+            self.loosen(surprise);
+        }
+        let axes = Mat3::from_cols(
+            gaze.right * deviations[0],
+            gaze.down * deviations[1],
+            gaze.ahead * deviations[2] / gaze.ahead.z,
+        );
+        let gain = self.covariance * (self.covariance + axes * axes.transpose()).inverse();
+        self.position += gain * (place - self.position);
+        self.covariance -= gain * self.covariance;
+
+        let turn = gaze.quadrupled().rotate(Vec2::from_slice(&measures[3..]));
+        self.turn.add(turn.extend(0.0), answer.deviation(3).hypot(answer.deviation(4)), 0.8);
+        self.colour.add((Vec3::from_slice(&measures[5..]) + 2.0) / 4.0, answer.deviation(5), 0.97);
+        let size = (Vec2::from_slice(&measures[8..]) + 2.0) * UNIT;
+        self.size.add(size.extend(0.0), answer.deviation(9), 0.97);
+        (self.is_seen, self.sightings) = (true, self.sightings + 1);
+        self.certainty += (answer.chance(0) - self.certainty) / self.sightings.min(8) as f32;
+        self.blockness += (answer.chance(2) - self.blockness) / self.sightings.min(8) as f32;
+    }
+}
+
+pub(super) fn is_carrying(hand: &Hand) -> bool {
+    hand.opening > 0.018 && hand.finger_force.iter().all(|&force| force > CARRYING_FORCE)
+}
