@@ -35,7 +35,7 @@ impl Config {
 
     /// Every seed uses the embedded skills and perception.
     pub const IMAGES: Self =
-        Self { seeds: 1, skill_effort: None, observe: Observe::Pixels, ..Self::FULL };
+        Self { seeds: 1, episodes: 70, skill_effort: None, observe: Observe::Pixels, ..Self::FULL };
 
     pub fn of(observe: Observe, is_quick: bool) -> Self {
         match (observe, is_quick) {

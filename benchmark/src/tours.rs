@@ -20,7 +20,8 @@ pub(crate) const IMAGE_BLOCKS: usize = 2;
 /// The share of runs whose skill is drawn from all, possible or not.
 const WILD_SHARE: f64 = 0.3;
 
-/// One episode of random skills. Observations of the state and outcomes come before the first and after each.
+/// One episode of random skills. State observations and outcomes come before the first and
+/// after each.
 #[derive(Clone, Debug)]
 pub struct Tour {
     pub blocks: usize,

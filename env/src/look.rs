@@ -88,7 +88,7 @@ impl Pattern {
                 radius - (radius as u32) as f32
             }
             Motif::Bricks => {
-                (within.y < 0.15 || ((cell.x + cell.y) % 2 == 0 && within.x < 0.15)).into()
+                (within.y < 0.15 || ((cell.x + cell.y).is_multiple_of(2) && within.x < 0.15)).into()
             }
             Motif::Dots => ((within - 0.5).length() < 0.2).into(),
         }

@@ -85,7 +85,6 @@ fn draw_frame(legend: &Legend, moments: &[Moment], frame: usize) -> Result<Vec<[
         field_of_view: 0.62,
         background: [0, 1, 2].map(|channel| f32::from(theme::BACKDROP[channel]) / 255.0),
         glass_roof: true,
-        ..Camera::default()
     };
     let mut canvas = Canvas::new(WIDTH, HEIGHT, theme::BACKDROP)?;
     canvas.photograph(&camera, &scene, area)?;

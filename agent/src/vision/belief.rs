@@ -3,6 +3,8 @@
 //! Cameras are a few millimetres off, and the values tell resting from hovering by less than that.
 //! So a thing that is nearly on a surface is put on it.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use valuespace_env::geometry::{BLOCK_SIZE, GROUND, heading};
 use valuespace_env::observation::Sight;
 use valuespace_env::robot::{FINGER, Hand};
@@ -14,6 +16,8 @@ use super::tracker::Tracker;
 /// In metres: the least gap under a block that is believed, and the least motion in a step.
 const LEAST_GAP: f32 = 0.005;
 const LEAST_MOTION: f32 = 0.006;
+/// The sine of the least lean that is believed.
+const LEAST_TILT: f32 = 0.2;
 /// A finger this near to an object is taken to be what presses on it.
 const TOUCH: f32 = 0.007;
 
@@ -54,6 +58,9 @@ impl Tracker {
             let width = track.size.value.x.clamp(0.015, 0.1);
             (object.shape, object.size) =
                 (Shape::Cylinder, Vec3::new(width, width, track.height()));
+        } else if !track.is_held && track.tilt.value.x > LEAST_TILT {
+            // Which way it leans is not measured.
+            object.rotation *= Quat::from_rotation_x(track.tilt.value.x.min(FRAC_1_SQRT_2).asin());
         }
         let lower = lower.iter().map(|it| (it.position, it.size.z));
         let gap = object.bottom() - self.furniture.support(object.position, object.size.z, lower);

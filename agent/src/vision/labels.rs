@@ -1,17 +1,19 @@
 //! What the networks train on: pictures of scenes under random looks, labelled by the simulator.
 
+use std::f32::consts::PI;
+
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
-use valuespace_env::geometry::{BLOCK_SIZE, DRAWER_TRAVEL, REACH};
+use valuespace_env::geometry::{BLOCK_SIZE, DRAWER_TRAVEL, REACH, heading};
 use valuespace_env::look::{self, scatter};
 use valuespace_env::pixels::{self, Frame};
 use valuespace_env::placement::random_point;
 use valuespace_env::shift::any_colour;
-use valuespace_env::{Object, PALETTE, Part, Picture, Scene, Shape, Vec2, Vec3};
+use valuespace_env::{Object, PALETTE, Part, Picture, Quat, Scene, Shape, Vec2, Vec3};
 use valuespace_gym::Rng;
 
 use super::networks::{CELL, Lesson, Net};
-use super::view::{FIRST_HEIGHT, Gaze, UNIT, View, quadrupled, shifts_of};
+use super::view::{FIRST_HEIGHT, Gaze, TILT_FACTOR, UNIT, View, quadrupled, shifts_of};
 use crate::senses::face;
 
 /// For each view of each scene.
@@ -66,8 +68,16 @@ fn disguised(mut scene: Scene, rng: &mut Rng) -> Scene {
             object.colour = palette[index];
         }
         // Or the network would learn where things usually lie, instead of measuring their height.
-        if object.finger_force == [0.0; 2] && rng.random_bool(0.3) {
+        let is_free = object.finger_force == [0.0; 2];
+        if is_free && rng.random_bool(0.15) {
             object.position.z += rng.random_range(0.0..0.02);
+        }
+        // The skills seldom leave a block leaning, but must notice when they do.
+        if is_free && index < scene.block_count && rng.random_bool(0.25) {
+            let (bottom, axis) = (object.bottom(), heading(rng.random_range(-PI..PI)).extend(0.0));
+            object.rotation =
+                Quat::from_axis_angle(axis, rng.random_range(0.1..0.8)) * object.rotation;
+            object.position.z += bottom - object.bottom();
         }
     }
     look::vary_for_training(&mut scene, rng);
@@ -200,7 +210,7 @@ impl<'a> Shot<'a> {
             it.shape == Shape::Box && (it.size - BLOCK_SIZE).abs().max_element() < 0.003
         };
         flags.add(&[found.is_some_and(is_block).into()], found.is_some().into());
-        let Some(object) = found else { return measures.add(&[0.0; 10], 0.0) };
+        let Some(object) = found else { return measures.add(&[0.0; 11], 0.0) };
         measures.add(&(gaze.offset(object.position) / UNIT).to_array(), 2.0);
         let is_cube = object.shape == Shape::Box && object.size.x == object.size.y;
         let turn = (gaze.quadrupled() * Vec2::new(1.0, -1.0)).rotate(quadrupled(face(object)));
@@ -208,6 +218,7 @@ impl<'a> Shot<'a> {
         measures.add(&(4.0 * Vec3::from(object.colour) - 2.0).to_array(), 1.0);
         measures
             .add(&[object.radius(), object.extent().z].map(|half| 2.0 * half / UNIT - 2.0), 0.5);
+        measures.add(&[TILT_FACTOR * object.tilt()], is_cube.into());
     }
 
     /// Whether something stands well in front of the point.

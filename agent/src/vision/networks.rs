@@ -20,7 +20,8 @@ const fn conv(kernel: usize, stride: usize, outputs: usize) -> Conv {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Net {
-    /// From a crop: whether an object is there, surely not, or a block; its place, turn, colour and size.
+    /// From a crop: whether an object is there, surely not, or a block; its place, turn,
+    /// colour, size and tilt.
     Object,
     /// From the whole fixed view: how far the camera is off, and roughly how far the drawer is out.
     Survey,
@@ -40,7 +41,7 @@ impl Net {
 
     /// The numbers of its logits and of its measurements.
     pub(super) const fn outputs(self) -> [usize; 2] {
-        [[3, 10], [0, 7], [1, 2], [0, 1]][self as usize]
+        [[3, 11], [0, 7], [1, 2], [0, 1]][self as usize]
     }
 
     const fn width(self) -> usize {

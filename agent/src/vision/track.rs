@@ -5,7 +5,7 @@ use valuespace_env::robot::Hand;
 use valuespace_env::{Drawer, Mat3, Vec2, Vec3};
 
 use super::networks::Answer;
-use super::view::{Gaze, UNIT};
+use super::view::{Gaze, TILT_FACTOR, UNIT};
 
 /// Two tracks nearer than this are of one object.
 pub(super) const SAME_PLACE: f32 = 0.022;
@@ -36,6 +36,8 @@ pub(super) struct Track {
     pub motion: Vec3,
     /// Four times the yaw, as a direction.
     pub turn: Mean,
+    /// The sine of its lean, in `x`.
+    pub tilt: Mean,
     pub colour: Mean,
     /// The width and the height.
     pub size: Mean,
@@ -55,12 +57,13 @@ pub(super) struct Track {
 
 impl Track {
     pub fn at(position: Vec3) -> Self {
-        let (turn, colour, size) = Default::default();
+        let (turn, tilt, colour, size) = Default::default();
         Self {
             position,
             covariance: Mat3::IDENTITY * 0.05f32.powi(2),
             motion: Vec3::ZERO,
             turn,
+            tilt,
             colour,
             size,
             block: None,
@@ -120,6 +123,7 @@ impl Track {
 
         let turn = gaze.quadrupled().rotate(Vec2::from_slice(&measures[3..]));
         self.turn.add(turn.extend(0.0), answer.deviation(3).hypot(answer.deviation(4)), 0.8);
+        self.tilt.add(Vec3::X * measures[10] / TILT_FACTOR, answer.deviation(10), 0.85);
         self.colour.add((Vec3::from_slice(&measures[5..]) + 2.0) / 4.0, answer.deviation(5), 0.97);
         let size = (Vec2::from_slice(&measures[8..]) + 2.0) * UNIT;
         self.size.add(size.extend(0.0), answer.deviation(9), 0.97);

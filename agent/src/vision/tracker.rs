@@ -121,6 +121,7 @@ impl Tracker {
         }
         if drift >= DRIFT[2] {
             track.turn.weight *= 0.3;
+            track.tilt.weight *= 0.3;
         }
         track.loosen(drift);
         // The new position is added once it is known.

@@ -15,6 +15,8 @@ pub(super) const DRAWER_EXTRAS: usize = 5;
 /// In metres: the side of an object's crop, and the unit of offsets and sizes in the networks.
 const OBJECT_SPAN: f32 = 0.11;
 pub(super) const UNIT: f32 = 0.02;
+/// The networks measure this many times the sine of a tilt.
+pub(super) const TILT_FACTOR: f32 = 4.0;
 const DRAWER_SPAN: Vec2 = Vec2::new(0.4, 0.16);
 /// The height at which a new object's centre is first looked for.
 pub(super) const FIRST_HEIGHT: f32 = 0.025;

@@ -36,7 +36,7 @@ pub(super) fn render(results: &Results, figures: &[Figure]) -> String {
                         "Training had other tables, lights and distractor shapes. All methods share the skills, their "
                         "search for hidden blocks, the planner and the test scenes, and differ in the state that skills "
                         "are chosen from. It is not an even contest: the value space's perception learned from object "
-                        "poses, on three times the pictures at up to twice the resolution, and remembers the episode. "
+                        "poses, on far more pictures at a finer resolution, and remembers the episode. "
                         "The baselines' encoders learn without poses, and see one moment. "
                     } @else {
                         "Everything was trained among at most 4 blocks and no distractors. All methods share the skills, "

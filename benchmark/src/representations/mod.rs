@@ -5,6 +5,7 @@ mod features;
 mod images;
 mod raw;
 mod set;
+mod thumbnail;
 mod values;
 mod variational;
 

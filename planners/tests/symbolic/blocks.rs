@@ -132,7 +132,7 @@ fn subgoals_in_order_rebuild_towers_of_more_blocks() {
         let plan = theory.solve(&start.problem(&goal)).unwrap().unwrap();
         // No block has to move more than twice, though a subgoal may park one badly.
         assert!(plan.len() <= 5 * count, "{} skills for {count} blocks", plan.len());
-        assert!(start.is_solved_by(&plan, &goal, rng));
+        assert!(start.solves_with(&plan, &goal, rng));
     }
 }
 
@@ -219,6 +219,6 @@ fn plans_work_when_a_context_only_implies_what_is_held() {
         let (start, goal) =
             (Blocks::random(5, false, rng), Vec::from_iter(Blocks::random(5, false, rng).done()));
         let plan = theory.solve(&start.problem(&goal)).unwrap();
-        assert!(plan.is_some_and(|plan| start.is_solved_by(&plan, &goal, rng)), "{theory}");
+        assert!(plan.is_some_and(|plan| start.solves_with(&plan, &goal, rng)), "{theory}");
     }
 }

@@ -93,7 +93,7 @@ fn sketch_solves_larger_grids(width: usize, seed: u64) {
     for (side, packages) in [(6, 3), (8, 5), (10, 8)].repeat(5) {
         let (world, goal) = Delivery::random(side, packages, rng);
         let plan = theory.solve_by_sketch(&world.problem(&goal)).unwrap();
-        assert!(plan.is_some_and(|plan| world.is_solved_by(&plan, &goal, rng)), "{theory}");
+        assert!(plan.is_some_and(|plan| world.solves_with(&plan, &goal, rng)), "{theory}");
     }
 }
 

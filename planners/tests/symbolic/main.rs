@@ -45,7 +45,7 @@ trait World: Clone {
     }
 
     /// Whether every skill of the plan is possible in turn, and the goal holds after them.
-    fn is_solved_by(mut self, plan: &[usize], goal: &[String], rng: &mut Rng) -> bool {
+    fn solves_with(mut self, plan: &[usize], goal: &[String], rng: &mut Rng) -> bool {
         let names = self.names();
         plan.iter().all(|&skill| {
             let is_possible = self.possible().contains(&names[skill]);
