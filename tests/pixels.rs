@@ -2,6 +2,7 @@
 
 use valuespace::agent::{Agent, Episode, Event, PixelSkills, PlannerKind, Settings, ValueKind};
 use valuespace::env::look::vary_for_test;
+use valuespace::env::robot::Hand;
 use valuespace::env::{
     Item, Object, Observe, Part, Scenario, Scene, Shift, Task, Vec2, Vec3, pixels,
 };
@@ -84,7 +85,7 @@ fn a_block_hidden_on_the_counter_is_looked_for_and_never_counts_as_stowed() {
 }
 
 #[test]
-fn a_block_that_was_seen_stays_on_the_counter_while_it_is_hidden() {
+fn a_block_that_was_seen_stays_on_the_counter_while_the_robot_hides_it() {
     let (agent, scenario) = (Agent::embedded().unwrap(), seen(Task::Stow));
     let mut scene = scenario.draw(&mut stream(0, "scene", 0)).unwrap().scene;
     scene.hand.position = Vec3::new(-0.4, 0.2, 0.2);
@@ -94,12 +95,12 @@ fn a_block_that_was_seen_stays_on_the_counter_while_it_is_hidden() {
         .map(|name| skills.axes().names().iter().position(|it| it == name).unwrap());
     for step in 0..40 {
         if step == 5 {
-            scene.objects.push(Object {
-                size: Vec3::new(0.1, 0.02, 0.12),
-                position: Vec3::new(0.295, -0.165, 0.06),
-                ..Object::block([0.5; 3])
+            let places = (-20..20).flat_map(|x| {
+                (-54..0).map(move |y| Vec3::new(0.02 * x as f32, 0.01 * y as f32, 0.1))
             });
-            assert!(!is_in_view(&scene, 0));
+            let mut moved = places
+                .map(|position| Scene { hand: Hand { position, ..scene.hand }, ..scene.clone() });
+            scene = moved.find(|it| !is_in_view(it, 0)).expect("the gantry can hide the block");
         }
         let values =
             skills.values(&pixels::observe(&scene, &pixels::photograph(&scene), step)).unwrap();

@@ -68,6 +68,7 @@ fn a_damaged_or_mismatched_agent_is_refused_by_name() {
         fs::write(folder.path().join("manifest.json"), manifest).unwrap();
         fs::write(folder.path().join("weights.safetensors"), weights).unwrap();
     };
+    fs::copy(embedded.join("rules.json"), folder.path().join("rules.json")).unwrap();
     write(&manifest.replace('\n', "\r\n"), &weights);
     assert_eq!(output(folder.path(), "run --agent ."), output(folder.path(), "run"));
     for (from, to, cause) in [
@@ -86,4 +87,7 @@ fn a_damaged_or_mismatched_agent_is_refused_by_name() {
         write(&manifest, damaged);
         assert_refused(folder.path(), "skills --agent .", "weights.safetensors is damaged");
     }
+    write(&manifest, &weights);
+    fs::write(folder.path().join("rules.json"), "[null,null]").unwrap();
+    assert_refused(folder.path(), "rules --agent .", "rules.json is damaged");
 }
