@@ -6,11 +6,13 @@ use valuespace_env::pixels::Frame;
 use valuespace_env::robot::Hand;
 use valuespace_env::{CONTROL_PERIOD, Drawer, Vec2, Vec3};
 
-use super::networks::{Inputs, Net, Vision};
+use super::networks::{Inputs, Net, SURVEYED_TRAVEL, Vision};
 use super::view::{Shifts, UNIT, View};
 
-/// Frames between two surveys, at first and from the eighth on. The camera does not move.
-const SURVEY_INTERVALS: [usize; 2] = [4, 16];
+/// The camera does not move, so after this many surveys there are more frames between two.
+const EARLY_SURVEYS: usize = 8;
+const EARLY_INTERVAL: usize = 4;
+const LATE_INTERVAL: usize = 16;
 /// In metres a step. Less is taken for noise.
 const LEAST_SLIDE: f32 = 0.004;
 
@@ -31,11 +33,14 @@ impl Furniture {
         nth: usize,
     ) -> Result<[View<'a>; 2]> {
         let before = self.drawer.travel;
-        if nth.is_multiple_of(SURVEY_INTERVALS[usize::from(self.surveys >= 8)]) {
+        let interval = if self.surveys < EARLY_SURVEYS { EARLY_INTERVAL } else { LATE_INTERVAL };
+        if nth.is_multiple_of(interval) {
             self.survey(vision, frame)?;
         }
         let views = View::both(frame, self.shifts);
-        for _ in 0..if nth == 0 { 3 } else { 1 } {
+        // The first frame has only the survey's rough guess to start from.
+        let looks = if nth == 0 { 3 } else { 1 };
+        for _ in 0..looks {
             self.follow_drawer(vision, &views, &frame.hand)?;
         }
         let slid = if nth == 0 { 0.0 } else { self.drawer.travel - before };
@@ -50,7 +55,7 @@ impl Furniture {
             for (shift, &seen) in self.shifts.iter_mut().zip(answer.measures.as_chunks().0) {
                 *shift += (Vec2::from(seen) - *shift) / self.surveys.min(10) as f32;
             }
-            let travel = answer.measures[6].clamp(0.0, 1.0) * DRAWER_TRAVEL;
+            let travel = answer.measures[SURVEYED_TRAVEL].clamp(0.0, 1.0) * DRAWER_TRAVEL;
             if self.surveys == 1 || (travel - self.drawer.travel).abs() > 0.06 {
                 (self.drawer.travel, self.drawer_variance) = (travel, 0.03f32.powi(2));
             }
@@ -58,20 +63,19 @@ impl Furniture {
         Ok(())
     }
 
+    /// A Kalman filter on the travel.
     fn follow_drawer(&mut self, vision: &Vision, views: &[View; 2], hand: &Hand) -> Result<()> {
         let is_at_hand =
             self.drawer.tray().depth(hand.position.truncate()) > -0.14 && hand.position.z < 0.1;
-        self.drawer_variance +=
-            (if is_at_hand || self.drawer.speed != 0.0 { 0.015f32 } else { 0.001 }).powi(2);
+        let drift: f32 = if is_at_hand || self.drawer.speed != 0.0 { 0.015 } else { 0.001 };
+        self.drawer_variance += drift.powi(2);
         let (mut inputs, guess) = (Inputs::default(), self.drawer.travel);
         for view in views {
             view.show_drawer(guess, &mut inputs);
         }
         for answer in vision.ask(Net::Drawer, &inputs)?.iter() {
-            let (error, deviation) = (
-                guess + answer.measures[0] * UNIT - self.drawer.travel,
-                answer.deviation(0) * UNIT,
-            );
+            let error = guess + answer.measures[0] * UNIT - self.drawer.travel;
+            let deviation = answer.deviation(0) * UNIT;
             if error.abs() > 0.003 + 3.0 * deviation {
                 self.drawer_variance += error.powi(2);
             }

@@ -12,7 +12,7 @@ use valuespace_env::shift::any_colour;
 use valuespace_env::{Object, PALETTE, Part, Picture, Quat, Scene, Shape, Vec2, Vec3};
 use valuespace_gym::Rng;
 
-use super::networks::{CELL, Lesson, Net};
+use super::networks::{CELL, Lesson, Net, object::MEASURES};
 use super::view::{FIRST_HEIGHT, Gaze, TILT_FACTOR, UNIT, View, quadrupled, shifts_of};
 use crate::senses::face;
 
@@ -40,8 +40,8 @@ pub(crate) fn lessons(
         let views = View::both(&Frame::read(&observation)?, believed);
 
         survey.inputs.images.extend(views[0].window(0, 0, views[0].side).images);
-        survey.labels[1].add(shifts.map(|shift| shift.to_array()).as_flattened(), 1.0);
-        survey.labels[1].add(&[scene.drawer.travel / DRAWER_TRAVEL], 1.0);
+        survey.measures.add(shifts.map(|shift| shift.to_array()).as_flattened(), 1.0);
+        survey.measures.add(&[scene.drawer.travel / DRAWER_TRAVEL], 1.0);
         for (view, picture) in views.into_iter().zip(&pictures) {
             let shot = Shot::new(scene, view, picture);
             shot.teach_finder(&mut finder, rng);
@@ -50,7 +50,7 @@ pub(crate) fn lessons(
                 let error = scatter([0.004, 0.02, 0.06][rng.random_range(0..3)], rng).x;
                 let guess = (scene.drawer.travel + error).clamp(0.0, DRAWER_TRAVEL);
                 if view.show_drawer(guess, &mut drawer.inputs) {
-                    drawer.labels[1].add(&[(scene.drawer.travel - guess) / UNIT], 1.0);
+                    drawer.measures.add(&[(scene.drawer.travel - guess) / UNIT], 1.0);
                 }
             }
         }
@@ -131,9 +131,10 @@ impl<'a> Shot<'a> {
             // Cells beside the centre's may answer either way. Misses cost more than false alarms.
             let distance = offset.abs().max_element();
             let (is_centre, is_near) = (distance <= 0.5, distance <= reach);
-            lesson.labels[0]
+            lesson
+                .flags
                 .add(&[is_centre.into()], if is_centre { 40.0 } else { 8.0 * f32::from(!is_near) });
-            lesson.labels[1].add(&offset.to_array(), 4.0 * f32::from(is_near));
+            lesson.measures.add(&offset.to_array(), 4.0 * f32::from(is_near));
         }
     }
 
@@ -144,12 +145,15 @@ impl<'a> Shot<'a> {
             (0..if self.view.is_wrist { 3 } else { 1 }).filter_map(|_| objects.choose(rng));
         let object = candidates.min_by_key(|it| it.position.distance(hand).to_bits())?;
         let (error, is_expected) = match rng.random_range(0..22) {
+            // Around a tracked object, by up to this many metres.
             0..4 => (0.003, true),
             4..8 => (0.012, true),
             8..11 => (CAPTURE, true),
             11..13 => (0.08, true),
+            // Around one that the finder has just found.
             13..16 => (0.02, false),
             16 => (0.08, false),
+            // False alarms: by the hand, anywhere, and on the robot or the furniture.
             17 => return Some((self.view.gaze(hand + scatter(0.08, rng))?, None)),
             18 => {
                 return Some((
@@ -158,6 +162,7 @@ impl<'a> Shot<'a> {
                 ));
             }
             19 | 20 => return Some((self.view.gaze(self.decoy(rng)?)?, None)),
+            // At any object, which is seldom the one expected.
             _ => {
                 return Some((
                     self.view.gaze(objects.choose(rng)?.position + scatter(0.01, rng))?,
@@ -179,19 +184,16 @@ impl<'a> Shot<'a> {
     /// Where an object would lie if a piece of the robot or the furniture were mistaken for one.
     fn decoy(&self, rng: &mut Rng) -> Option<Vec3> {
         let ids = &self.picture.ids;
-        let is_fitting =
+        let is_fixture =
             |&pixel: &usize| (Part::Cabinet.id()..=Part::Robot.id()).contains(&ids[pixel]);
-        let pixel = (0..30).map(|_| rng.random_range(0..ids.len())).find(is_fitting)?;
+        let pixel = (0..30).map(|_| rng.random_range(0..ids.len())).find(is_fixture)?;
         Some(self.view.grounded(
             Vec2::new((pixel % self.view.side) as f32, (pixel / self.view.side) as f32) + 0.5,
         ))
     }
 
-    fn teach_object(
-        &self,
-        Lesson { inputs, labels: [flags, measures] }: &mut Lesson,
-        rng: &mut Rng,
-    ) {
+    /// The labels are added in the order of [`object`](super::networks::object).
+    fn teach_object(&self, Lesson { inputs, flags, measures }: &mut Lesson, rng: &mut Rng) {
         let Some((gaze, expected)) = (0..8).find_map(|_| self.guess(rng)) else { return };
         let cue = expected
             .map(|it| Vec3::from(it.colour) + scatter(0.25, rng) * rng.random::<f32>().powi(2));
@@ -210,7 +212,7 @@ impl<'a> Shot<'a> {
             it.shape == Shape::Box && (it.size - BLOCK_SIZE).abs().max_element() < 0.003
         };
         flags.add(&[found.is_some_and(is_block).into()], found.is_some().into());
-        let Some(object) = found else { return measures.add(&[0.0; 11], 0.0) };
+        let Some(object) = found else { return measures.add(&[0.0; MEASURES], 0.0) };
         measures.add(&(gaze.offset(object.position) / UNIT).to_array(), 2.0);
         let is_cube = object.shape == Shape::Box && object.size.x == object.size.y;
         let turn = (gaze.quadrupled() * Vec2::new(1.0, -1.0)).rotate(quadrupled(face(object)));

@@ -14,6 +14,27 @@ pub(super) const CELL: usize = 4;
 /// No measurement claims to be finer than this, in its own units.
 const LEAST_SPREAD: f32 = 0.01;
 
+/// Where each output of [`Net::Object`] is.
+pub(super) mod object {
+    // Among the logits.
+    pub const IS_THERE: usize = 0;
+    pub const IS_EMPTY: usize = 1;
+    pub const IS_BLOCK: usize = 2;
+    pub const LOGITS: usize = 3;
+
+    // Among the measurements. Each runs up to the next.
+    pub const PLACE: usize = 0;
+    pub const TURN: usize = 3;
+    pub const COLOUR: usize = 5;
+    pub const WIDTH: usize = 8;
+    pub const HEIGHT: usize = 9;
+    pub const TILT: usize = 10;
+    pub const MEASURES: usize = 11;
+}
+
+/// [`Net::Survey`] measures three shifts of two numbers, and then this.
+pub(super) const SURVEYED_TRAVEL: usize = 6;
+
 const fn conv(kernel: usize, stride: usize, outputs: usize) -> Conv {
     Conv { kernel, stride, outputs }
 }
@@ -41,14 +62,19 @@ impl Net {
 
     /// The numbers of its logits and of its measurements.
     pub(super) const fn outputs(self) -> [usize; 2] {
-        [[3, 11], [0, 7], [1, 2], [0, 1]][self as usize]
+        match self {
+            Self::Object => [object::LOGITS, object::MEASURES],
+            Self::Survey => [0, SURVEYED_TRAVEL + 1],
+            Self::Finder => [1, 2],
+            Self::Drawer => [0, 1],
+        }
     }
 
     const fn width(self) -> usize {
         self.outputs()[0] + 2 * self.outputs()[1]
     }
 
-    /// The finder takes images of any side.
+    /// The finder's side is the one that it trains on. It takes images of any.
     pub fn design(self) -> Design {
         let (side, convs, extras, head): (_, &[Conv], _, _) = match self {
             Self::Object => (
@@ -92,21 +118,15 @@ impl Net {
     }
 
     pub fn loss(self, net: &Trainable, lesson: Lesson) -> candle_core::Result<Tensor> {
-        let Lesson { inputs: Inputs { images, extras }, labels: [flags, measures] } = lesson;
+        let Lesson { inputs: Inputs { images, extras }, flags, measures } = lesson;
         let (out, [logits, count]) = (self.design().forward(net, images, extras)?, self.outputs());
         let spreads = (out.narrow(1, logits + count, count)?.exp()? + f64::from(LEAST_SPREAD))?;
         let loss =
             laplace(&out.narrow(1, logits, count)?, &spreads, measures.targets, measures.weights)?;
-        match logits {
-            0 => Ok(loss),
-            _ => {
-                loss + binary_cross_entropy(
-                    &out.narrow(1, 0, logits)?,
-                    flags.targets,
-                    flags.weights,
-                )?
-            }
+        if logits == 0 {
+            return Ok(loss);
         }
+        loss + binary_cross_entropy(&out.narrow(1, 0, logits)?, flags.targets, flags.weights)?
     }
 }
 
@@ -135,7 +155,8 @@ impl Labels {
 #[derive(Default)]
 pub(crate) struct Lesson {
     pub(super) inputs: Inputs,
-    pub(super) labels: [Labels; 2],
+    pub(super) flags: Labels,
+    pub(super) measures: Labels,
 }
 
 /// One row of a network's outputs.

@@ -5,6 +5,7 @@ use valuespace_env::robot::Hand;
 use valuespace_env::{Drawer, Mat3, Vec2, Vec3};
 
 use super::networks::Answer;
+use super::networks::object::{COLOUR, HEIGHT, IS_BLOCK, IS_THERE, PLACE, TILT, TURN, WIDTH};
 use super::view::{Gaze, TILT_FACTOR, UNIT};
 
 /// Two tracks nearer than this are of one object.
@@ -22,6 +23,7 @@ pub(super) struct Mean {
 }
 
 impl Mean {
+    /// The older values keep this share of their weight.
     fn add(&mut self, value: Vec3, deviation: f32, kept: f32) {
         self.weight = kept * self.weight + deviation.powi(-2);
         self.value += (value - self.value) * deviation.powi(-2) / self.weight;
@@ -41,6 +43,7 @@ pub(super) struct Track {
     pub colour: Mean,
     /// The width and the height.
     pub size: Mean,
+    /// Which block it is taken for, if any.
     pub block: Option<usize>,
     pub is_held: bool,
     /// Whether it was in the drawer when it was last seen or held.
@@ -49,7 +52,9 @@ pub(super) struct Track {
     /// The mean chances, when it was seen, that it was there and that it has a block's shape.
     pub certainty: f32,
     pub blockness: f32,
+    /// In this frame.
     pub is_seen: bool,
+    /// The frames in which its place looked empty, since it was last seen.
     pub misses: usize,
     /// The looks at its place since it was last seen.
     pub unseen: usize,
@@ -103,10 +108,20 @@ impl Track {
         self.covariance += Mat3::IDENTITY * deviation.powi(2);
     }
 
+    /// Takes in one sighting.
     pub fn correct(&mut self, gaze: &Gaze, answer: Answer) {
-        let measures = answer.measures;
-        let place = gaze.place(Vec3::from_slice(measures) * UNIT);
-        let deviations = [0, 1, 2].map(|measure| answer.deviation(measure) * UNIT);
+        self.correct_position(gaze, answer);
+        self.correct_appearance(gaze, answer);
+        self.is_seen = true;
+        self.sightings += 1;
+        let recent = self.sightings.min(8) as f32;
+        self.certainty += (answer.chance(IS_THERE) - self.certainty) / recent;
+        self.blockness += (answer.chance(IS_BLOCK) - self.blockness) / recent;
+    }
+
+    fn correct_position(&mut self, gaze: &Gaze, answer: Answer) {
+        let place = gaze.place(Vec3::from_slice(&answer.measures[PLACE..]) * UNIT);
+        let deviations = [0, 1, 2].map(|axis| answer.deviation(PLACE + axis) * UNIT);
         // Further off than any error explains, so someone has moved it.
         let surprise = (place - self.position).reject_from_normalized(gaze.ahead).length();
         if surprise > 0.003 + 3.0 * deviations[0].max(deviations[1]) {
@@ -120,16 +135,18 @@ impl Track {
         let gain = self.covariance * (self.covariance + axes * axes.transpose()).inverse();
         self.position += gain * (place - self.position);
         self.covariance -= gain * self.covariance;
+    }
 
-        let turn = gaze.quadrupled().rotate(Vec2::from_slice(&measures[3..]));
-        self.turn.add(turn.extend(0.0), answer.deviation(3).hypot(answer.deviation(4)), 0.8);
-        self.tilt.add(Vec3::X * measures[10] / TILT_FACTOR, answer.deviation(10), 0.85);
-        self.colour.add((Vec3::from_slice(&measures[5..]) + 2.0) / 4.0, answer.deviation(5), 0.97);
-        let size = (Vec2::from_slice(&measures[8..]) + 2.0) * UNIT;
-        self.size.add(size.extend(0.0), answer.deviation(9), 0.97);
-        (self.is_seen, self.sightings) = (true, self.sightings + 1);
-        self.certainty += (answer.chance(0) - self.certainty) / self.sightings.min(8) as f32;
-        self.blockness += (answer.chance(2) - self.blockness) / self.sightings.min(8) as f32;
+    fn correct_appearance(&mut self, gaze: &Gaze, answer: Answer) {
+        let measures = answer.measures;
+        let turn = gaze.quadrupled().rotate(Vec2::from_slice(&measures[TURN..]));
+        let deviation = answer.deviation(TURN).hypot(answer.deviation(TURN + 1));
+        self.turn.add(turn.extend(0.0), deviation, 0.8);
+        self.tilt.add(Vec3::X * measures[TILT] / TILT_FACTOR, answer.deviation(TILT), 0.85);
+        let colour = (Vec3::from_slice(&measures[COLOUR..]) + 2.0) / 4.0;
+        self.colour.add(colour, answer.deviation(COLOUR), 0.97);
+        let size = (Vec2::new(measures[WIDTH], measures[HEIGHT]) + 2.0) * UNIT;
+        self.size.add(size.extend(0.0), answer.deviation(HEIGHT), 0.97);
     }
 }
 
