@@ -51,7 +51,7 @@ impl Furniture {
     fn survey(&mut self, vision: &Vision, frame: &Frame) -> Result<()> {
         let [view, _] = View::both(frame, self.shifts);
         self.surveys += 1;
-        for answer in vision.ask(Net::Survey, &view.window(0, 0, view.side))?.iter() {
+        for answer in vision.ask(Net::Survey, &view.whole())?.iter() {
             for (shift, &seen) in self.shifts.iter_mut().zip(answer.measures.as_chunks().0) {
                 *shift += (Vec2::from(seen) - *shift) / self.surveys.min(10) as f32;
             }

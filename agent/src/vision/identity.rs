@@ -29,32 +29,39 @@ pub(super) fn merge(tracks: &mut Vec<Track>) {
 /// Gives each block the track that is nearest to its colour and shape. One that it leaves while
 /// that is out of sight was where the block used to be.
 pub(super) fn identify(tracks: &mut Vec<Track>, colours: &[Vec3]) {
-    for (block, &colour) in colours.iter().enumerate() {
-        let doubt = |track: &Track| {
-            let (distance, is_ours) =
-                (track.colour.value.distance(colour), track.block == Some(block));
-            let handicap = UNSEEN_HANDICAP * f32::from(!track.is_seen)
-                - LOYALTY * f32::from(is_ours)
-                - 2.0 * LOYALTY * f32::from(track.is_held);
-            let is_nearest =
-                colours.iter().all(|&other| track.colour.value.distance(other) >= distance);
-            let distance = distance + SHAPE_HANDICAP * (1.0 - track.blockness);
-            (is_nearest && distance < COLOUR_TOLERANCE + 2.0 * LOYALTY * f32::from(is_ours))
-                .then_some(distance + handicap)
-        };
-        let doubts = tracks.iter().enumerate().filter_map(|(index, it)| Some((index, doubt(it)?)));
-        let best = doubts.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
+    for block in 0..colours.len() {
+        let doubts = tracks.iter().map(|track| doubt(track, block, colours)).enumerate();
+        let candidates = doubts.filter_map(|(index, doubt)| Some((index, doubt?)));
+        let best = candidates.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
         let mut index = 0;
         tracks.retain_mut(|track| {
-            let (was_ours, is_ours) =
-                (track.block.take_if(|it| *it == block).is_some(), best == Some(index));
+            let is_best = best == Some(index);
             index += 1;
-            track.block = if is_ours { Some(block) } else { track.block };
-            is_ours || !was_ours || track.is_seen
+            if is_best {
+                track.block = Some(block);
+            } else if track.block == Some(block) {
+                track.block = None;
+                return track.is_seen;
+            }
+            true
         });
     }
 }
 
+/// How unlike `block` a track is, or `None` if it cannot be that block.
+fn doubt(track: &Track, block: usize, colours: &[Vec3]) -> Option<f32> {
+    let is_ours = track.block == Some(block);
+    let distance = track.colour.value.distance(colours[block]);
+    let is_nearest = colours.iter().all(|&other| track.colour.value.distance(other) >= distance);
+    let unlikeness = distance + SHAPE_HANDICAP * (1.0 - track.blockness);
+    let tolerance = COLOUR_TOLERANCE + 2.0 * LOYALTY * f32::from(is_ours);
+    let handicap = UNSEEN_HANDICAP * f32::from(!track.is_seen)
+        - LOYALTY * f32::from(is_ours)
+        - 2.0 * LOYALTY * f32::from(track.is_held);
+    (is_nearest && unlikeness < tolerance).then_some(unlikeness + handicap)
+}
+
+/// Marks the one track that the fingers carry: a block before any other, and then the nearest.
 pub(super) fn find_held(tracks: &mut [Track], hand: &Hand) {
     tracks.iter_mut().for_each(|track| track.is_held = false);
     let between =

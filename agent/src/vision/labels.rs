@@ -39,7 +39,7 @@ pub(crate) fn lessons(
         let believed = shifts.map(|shift| shift + scatter(0.12, rng).truncate());
         let views = View::both(&Frame::read(&observation)?, believed);
 
-        survey.inputs.images.extend(views[0].window(0, 0, views[0].side).images);
+        survey.inputs.images.extend(views[0].whole().images);
         survey.measures.add(shifts.map(|shift| shift.to_array()).as_flattened(), 1.0);
         survey.measures.add(&[scene.drawer.travel / DRAWER_TRAVEL], 1.0);
         for (view, picture) in views.into_iter().zip(&pictures) {

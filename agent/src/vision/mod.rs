@@ -1,8 +1,8 @@
 //! Object-centred perception: learned networks find and measure things in the camera images, a
 //! filter keeps track of them, and the skills and their values are fed that belief.
 //!
-//! At run time nothing here sees simulator truth. It knows the furniture's dimensions, where the
-//! cameras should be, and the blocks' colours.
+//! Only `labels`, which is for training, sees simulator truth. The rest knows the furniture's
+//! dimensions, where the cameras should be, and the blocks' colours.
 
 mod belief;
 mod furniture;

@@ -46,7 +46,8 @@ impl PixelSkills {
         Ok(())
     }
 
-    fn lacks(&self, skill: usize) -> Option<usize> {
+    /// A block of this skill's whose place is not known.
+    fn unknown_block(&self, skill: usize) -> Option<usize> {
         self.axes()[skill].arguments.iter().copied().find(|&block| !self.tracker.knows(block))
     }
 }
@@ -70,7 +71,7 @@ impl SkillSet for PixelSkills {
 
     fn act(&mut self, skill: usize, observation: &[f32]) -> Result<Action> {
         self.see(observation)?;
-        match self.lacks(skill) {
+        match self.unknown_block(skill) {
             Some(_) => Ok(self.rest()),
             None => self.skills.act(skill, &self.believed),
         }
@@ -78,18 +79,21 @@ impl SkillSet for PixelSkills {
 
     fn value(&mut self, skill: usize, observation: &[f32]) -> Result<f32> {
         self.see(observation)?;
-        Ok(self.skills.value(skill, &self.believed)? * f32::from(self.lacks(skill).is_none()))
+        Ok(self.skills.value(skill, &self.believed)?
+            * f32::from(self.unknown_block(skill).is_none()))
     }
 
     fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
         self.see(observation)?;
         let values = self.skills.values(&self.believed)?.into_iter().enumerate();
-        Ok(values.map(|(skill, value)| value * f32::from(self.lacks(skill).is_none())).collect())
+        Ok(values
+            .map(|(skill, value)| value * f32::from(self.unknown_block(skill).is_none()))
+            .collect())
     }
 
     fn inquire(&mut self, goal: &Goal, observation: &[f32]) -> Result<Option<Inquiry>> {
         self.see(observation)?;
-        let Some(block) = goal.axes().find_map(|skill| self.lacks(skill)) else {
+        let Some(block) = goal.axes().find_map(|skill| self.unknown_block(skill)) else {
             self.search = Search::default();
             return Ok(None);
         };

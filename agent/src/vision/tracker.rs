@@ -12,6 +12,7 @@ use valuespace_env::{CONTROL_PERIOD, Drawer, Vec2, Vec3};
 
 use super::furniture::Furniture;
 use super::identity::{find_held, identify, merge};
+use super::networks::object::{IS_EMPTY, IS_THERE};
 use super::networks::{CELL, Inputs, Net, Vision};
 use super::track::{SAME_PLACE, Track, is_carrying};
 use super::view::{View, quadrupled};
@@ -21,8 +22,10 @@ const SCAN_INTERVAL: usize = 4;
 /// The places that one scan may look at closely, and the objects that are followed.
 const MAX_CANDIDATES: usize = 32;
 const MAX_TRACKS: usize = 40;
-/// Metres that a thing may move unforeseen in a step: at rest, in the fingers, and near the hand.
-const DRIFT: [f32; 3] = [0.0007, 0.002, 0.008];
+/// Metres that a thing may move unforeseen in a step.
+const DRIFT_AT_REST: f32 = 0.0007;
+const DRIFT_IN_FINGERS: f32 = 0.002;
+const DRIFT_NEAR_HAND: f32 = 0.008;
 /// A thing this many metres over a surface is in the air.
 const LEAST_FALL: f32 = 0.015;
 
@@ -67,32 +70,12 @@ impl Tracker {
         self.steps = Some(frame.steps);
         let last_drawer = self.furniture.drawer;
         let views = self.furniture.update(&self.vision, frame, self.frames)?;
-        let mut tracks = std::mem::take(&mut self.tracks);
-        tracks.iter_mut().for_each(|track| self.foresee(track, &frame.hand, last_drawer));
-        self.hand = frame.hand;
-        self.measure(&views, &mut tracks)?;
-        self.let_fall(&views, &mut tracks)?;
-        tracks.iter_mut().for_each(|track| track.motion += track.position);
-        let is_missing_a_block =
-            tracks.iter().any(|track| track.block.is_some() && track.misses > 0);
-        tracks.retain(Track::lasts);
-        self.tracks = tracks;
+        let is_missing_a_block = self.follow(&views, frame.hand, last_drawer)?;
         if self.frames.is_multiple_of(SCAN_INTERVAL) || is_missing_a_block {
             self.scan(&views)?;
         }
-        if is_carrying(&self.hand)
-            && !self.tracks.iter().any(|it| it.is_between_fingers(&self.hand, 0.0))
-        {
-            self.confirm(&views[1], &views, vec![Track::at(self.hand.position)])?;
-        }
-        // Where the drawer has run over a hidden thing, that was pushed away, not taken in.
-        self.tracks.retain_mut(|track| {
-            let is_inside = track.is_in(self.furniture.drawer);
-            if track.is_seen || track.is_held {
-                track.is_stowed = is_inside;
-            }
-            track.is_stowed || !is_inside
-        });
+        self.look_between_fingers(&views)?;
+        self.note_stowed();
         merge(&mut self.tracks);
         find_held(&mut self.tracks, &self.hand);
         identify(&mut self.tracks, &self.colours);
@@ -103,10 +86,46 @@ impl Tracker {
         Ok(true)
     }
 
+    /// Brings every track up to this frame, and says whether a block's place looked empty.
+    fn follow(&mut self, views: &[View], hand: Hand, last_drawer: Drawer) -> Result<bool> {
+        let mut tracks = std::mem::take(&mut self.tracks);
+        tracks.iter_mut().for_each(|track| self.foresee(track, &hand, last_drawer));
+        self.hand = hand;
+        self.measure(views, &mut tracks)?;
+        self.let_fall(views, &mut tracks)?;
+        tracks.iter_mut().for_each(|track| track.motion += track.position);
+        let is_missing_a_block =
+            tracks.iter().any(|track| track.block.is_some() && track.misses > 0);
+        tracks.retain(Track::lasts);
+        self.tracks = tracks;
+        Ok(is_missing_a_block)
+    }
+
+    /// Starts a track for what the fingers feel, if no track explains that.
+    fn look_between_fingers(&mut self, views @ [_, wrist]: &[View; 2]) -> Result<()> {
+        let explains = |track: &Track| track.is_between_fingers(&self.hand, 0.0);
+        if is_carrying(&self.hand) && !self.tracks.iter().any(explains) {
+            self.confirm(wrist, views, vec![Track::at(self.hand.position)])?;
+        }
+        Ok(())
+    }
+
+    /// Where the drawer has run over a hidden thing, that was pushed away, not taken in.
+    fn note_stowed(&mut self) {
+        self.tracks.retain_mut(|track| {
+            let is_inside = track.is_in(self.furniture.drawer);
+            if track.is_seen || track.is_held {
+                track.is_stowed = is_inside;
+            }
+            track.is_stowed || !is_inside
+        });
+    }
+
     /// Moves a track with whatever carries it.
     fn foresee(&self, track: &mut Track, hand: &Hand, last_drawer: Drawer) {
         let start = track.position;
-        let mut drift = DRIFT[2 * usize::from(start.distance(hand.position) < 0.09)];
+        let is_near_hand = start.distance(hand.position) < 0.09;
+        let mut drift = if is_near_hand { DRIFT_NEAR_HAND } else { DRIFT_AT_REST };
         // Fingers can close on a thing and lift it within one step.
         let is_caught = !is_carrying(&self.hand) && track.is_between_fingers(&self.hand, 0.015);
         // What they have just let go of is still falling between them.
@@ -114,18 +133,20 @@ impl Tracker {
             let (turn, offset) = (heading(hand.yaw - self.hand.yaw), start - self.hand.position);
             track.position = hand.position + turn.rotate(offset.truncate()).extend(offset.z);
             track.turn.value = quadrupled(turn).rotate(track.turn.value.truncate()).extend(0.0);
-            drift = DRIFT[1 + usize::from(is_caught || !is_carrying(hand))];
+            let is_firm = !is_caught && is_carrying(hand);
+            drift = if is_firm { DRIFT_IN_FINGERS } else { DRIFT_NEAR_HAND };
         } else if track.is_stowed {
             track.position.y -= self.furniture.drawer.travel - last_drawer.travel;
             drift += 0.1 * self.furniture.drawer.speed.abs() * CONTROL_PERIOD;
         }
-        if drift >= DRIFT[2] {
+        if drift >= DRIFT_NEAR_HAND {
             track.turn.weight *= 0.3;
             track.tilt.weight *= 0.3;
         }
         track.loosen(drift);
-        // The new position is added once it is known.
-        (track.motion, track.is_seen) = (-start, false);
+        // `follow` adds the new position once it is known.
+        track.motion = -start;
+        track.is_seen = false;
     }
 
     /// What was in the air and is no longer seen there is looked for on the surface below.
@@ -140,7 +161,7 @@ impl Tracker {
             if track.position.z > rest + LEAST_FALL && (track.is_held || track.misses > 0) {
                 let track = &mut tracks[index];
                 (track.position.z, track.misses) = (rest, 0);
-                track.loosen(2.0 * DRIFT[2]);
+                track.loosen(2.0 * DRIFT_NEAR_HAND);
                 self.measure(views, std::slice::from_mut(track))?;
             }
         }
@@ -175,11 +196,11 @@ impl Tracker {
         for ((index, gaze), answer) in
             gazes.into_iter().zip(self.vision.ask(Net::Object, &inputs)?.iter())
         {
-            if answer.chance(0) > 0.6 {
+            if answer.chance(IS_THERE) > 0.6 {
                 tracks[index].correct(&gaze, answer);
             }
             tracks[index].unseen = if tracks[index].is_seen { 0 } else { tracks[index].unseen + 1 };
-            looks_empty[index] |= answer.chance(1) > 0.8;
+            looks_empty[index] |= answer.chance(IS_EMPTY) > 0.8;
         }
         for (track, looks_empty) in tracks.iter_mut().zip(looks_empty) {
             track.misses = if track.is_seen { 0 } else { track.misses + usize::from(looks_empty) };
@@ -190,8 +211,8 @@ impl Tracker {
     /// Starts tracks for the objects that the finder sees and no track explains.
     fn scan(&mut self, views: &[View; 2]) -> Result<()> {
         for view in views {
-            let (answers, cells) =
-                (self.vision.ask(Net::Finder, &view.window(0, 0, view.side))?, view.side / CELL);
+            let answers = self.vision.ask(Net::Finder, &view.whole())?;
+            let cells = view.side / CELL;
             let mut peaks: Vec<_> =
                 answers.iter().enumerate().filter(|(_, it)| it.chance(0) > 0.5).collect();
             peaks.sort_by(|a, b| b.1.chance(0).total_cmp(&a.1.chance(0)));

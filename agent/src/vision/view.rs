@@ -46,7 +46,7 @@ pub(super) fn shifts_of(lens: &Lens, hand: &Hand) -> Shifts {
 
 /// Both images with the light's colour taken out, from about −1 to 1.
 pub fn balanced_images(frame: &Frame) -> [Vec<f32>; 2] {
-    View::both(frame, Default::default()).map(|view| view.window(0, 0, view.side).images)
+    View::both(frame, Default::default()).map(|view| view.whole().images)
 }
 
 #[derive(Clone, Copy)]
@@ -104,7 +104,11 @@ impl<'a> View<'a> {
         (2.0 * colour * self.gain - 1.0).to_array()
     }
 
-    /// A square of the image as it is.
+    pub fn whole(&self) -> Inputs {
+        self.window(0, 0, self.side)
+    }
+
+    /// A square of the image, not resampled.
     pub fn window(&self, left: usize, top: usize, side: usize) -> Inputs {
         let mut images = Vec::with_capacity(3 * side * side);
         for row in top..top + side {
@@ -202,7 +206,7 @@ pub(super) struct Gaze {
     pub ahead: Vec3,
     pub right: Vec3,
     pub down: Vec3,
-    pub distance: f32,
+    distance: f32,
 }
 
 impl Gaze {
