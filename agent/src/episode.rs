@@ -7,12 +7,13 @@ use anyhow::{Result, ensure};
 use valuespace_env::robot::{Command, STILL};
 use valuespace_env::{
     CONTROL_PERIOD, Colour, Disturbance, Disturber, Ending, Fact, Observe, Scenario, Scene,
-    Situation, Tabletop, Touch, shortest_plan,
+    Tabletop, Touch,
 };
 use valuespace_gym::{Action, Env, derive_seed, stream};
 use valuespace_planners::{Executive, Order, Plan, Planner, Problem, RunRecord, Script, Verdict};
 use valuespace_vfs::{Axes, Goal, Scale, SkillSet};
 
+use crate::ledger::Ledger;
 use crate::{Agent, PlannerKind, ValueKind};
 
 /// The robot is still for one second before an episode is scored.
@@ -88,20 +89,20 @@ pub struct Episode {
     executive: Executive,
     observation: Vec<f32>,
     disturber: Option<Disturber>,
-    runs: usize,
+    ledger: Ledger,
     steps_in_run: usize,
-    /// The situation in which the present run began.
-    run_start: Situation,
-    /// While a disturbance is being paid for: the runs at which the episode could have ended.
-    undisturbed_end: Option<usize>,
-    lost_skills: usize,
-    /// A person's touch on the next step, and the runs before they last did anything.
+    /// A person's touch on the next step.
     touch: Option<Touch>,
-    runs_before_poke: usize,
-    /// Control steps for which the agent keeps watch after that, since things may still fall.
+    /// Control steps for which the agent keeps watch after a poke, since things may still fall.
     watchful_steps: usize,
-    /// The verdict, once there is one, and the still steps left before scoring.
-    ending: Option<(Option<Verdict>, usize)>,
+    stopped: Option<Stopped>,
+}
+
+/// The agent has made its last choice.
+struct Stopped {
+    verdict: Option<Verdict>,
+    /// Control steps left before scoring.
+    still_steps: usize,
 }
 
 impl Episode {
@@ -153,32 +154,20 @@ impl Episode {
         index: u64,
         equip: impl FnOnce(&Tabletop) -> Result<Equipment>,
     ) -> Result<Self> {
-        let env = Tabletop::new(
-            scenario.clone(),
-            Ending::Never,
-            derive_seed(settings.seed, "episode", index),
-        )?;
+        let Settings { seed, disturb, .. } = settings;
+        let scene_seed = derive_seed(seed, "episode", index);
+        let env = Tabletop::new(scenario.clone(), Ending::Never, scene_seed)?;
         let (skills, planner, goal) = equip(&env)?;
+        let disturber = || Disturber::new(env.problem(), stream(seed, "disturber", index));
         Ok(Self {
-            executive: Executive::new(
-                skills,
-                planner,
-                goal,
-                stream(settings.seed, "planner", index),
-            )?,
+            executive: Executive::new(skills, planner, goal, stream(seed, "planner", index))?,
             observation: env.observation(),
-            disturber: settings
-                .disturb
-                .then(|| Disturber::new(env.problem(), stream(settings.seed, "disturber", index))),
-            runs: 0,
+            disturber: disturb.then(disturber),
+            ledger: Ledger::new(env.scene()),
             steps_in_run: 0,
-            run_start: Situation::of(env.scene()),
-            undisturbed_end: None,
-            lost_skills: 0,
             touch: None,
-            runs_before_poke: 0,
             watchful_steps: 0,
-            ending: None,
+            stopped: None,
             env,
         })
     }
@@ -208,9 +197,9 @@ impl Episode {
         self.executive.plan()
     }
 
-    /// Whether the agent has made its last choice, so that only the scoring is left.
+    /// Whether only the scoring is left.
     pub fn has_stopped(&self) -> bool {
-        self.ending.is_some()
+        self.stopped.is_some()
     }
 
     /// `Z` now.
@@ -255,23 +244,21 @@ impl Episode {
 
     fn reopen(&mut self) {
         self.executive.forget();
-        (self.ending, self.runs_before_poke) = (None, self.runs);
+        self.ledger.renew();
+        self.stopped = None;
         self.watchful_steps = SCORING_STEPS;
     }
 
     /// Takes at most one control step. Once the episode has ended, it repeats the score.
     pub fn advance(&mut self) -> Result<Event> {
-        match &mut self.ending {
-            Some((verdict, 0)) => {
-                let fewest_skills = self.env.problem().fewest_skills + self.lost_skills;
-                Ok(Event::Ended(Score {
-                    verdict: verdict.clone(),
-                    unmet: self.env.unmet().collect(),
-                    skills: self.runs,
-                    fewest_skills,
-                }))
-            }
-            Some((_, still_steps)) => {
+        match &mut self.stopped {
+            Some(Stopped { verdict, still_steps: 0 }) => Ok(Event::Ended(Score {
+                verdict: verdict.clone(),
+                unmet: self.env.unmet().collect(),
+                skills: self.ledger.runs,
+                fewest_skills: self.ledger.fewest_skills(self.env.problem()),
+            })),
+            Some(Stopped { still_steps, .. }) => {
                 *still_steps -= 1;
                 self.drive(STILL)
             }
@@ -283,7 +270,7 @@ impl Episode {
                 }
                 Order::Halt(_) if self.watchful_steps > 0 => self.drive(STILL),
                 Order::Halt(verdict) => {
-                    self.end(Some(verdict));
+                    self.stop(Some(verdict));
                     self.advance()
                 }
             },
@@ -300,12 +287,11 @@ impl Episode {
     }
 
     fn step(&mut self, action: &Action) -> Result<Event> {
-        let disturbance = self
-            .disturber
-            .as_mut()
-            .and_then(|disturber| disturber.update(&mut self.env, self.runs, self.steps_in_run));
-        if disturbance.is_some() && self.undisturbed_end.is_none() {
-            self.undisturbed_end = self.earliest_end();
+        let disturbance = self.disturber.as_mut().and_then(|disturber| {
+            disturber.update(&mut self.env, self.ledger.runs, self.steps_in_run)
+        });
+        if disturbance.is_some() {
+            self.ledger.note_disturbance(self.env.problem());
         }
         if let Some(touch) = self.touch.take() {
             self.env.touch(Some(touch));
@@ -317,26 +303,17 @@ impl Episode {
         Ok(disturbance.map_or(Event::Stepped, Event::Disturbed))
     }
 
-    /// The fewest runs in all with which the goal could be reached from the start of this run.
-    fn earliest_end(&self) -> Option<usize> {
-        Some(self.runs + shortest_plan(self.run_start, &self.env.problem().goal)?.len())
-    }
-
     fn count_run(&mut self) {
-        (self.runs, self.steps_in_run, self.run_start) =
-            (self.runs + 1, 0, Situation::of(self.env.scene()));
         let is_calm = self.disturber.as_ref().is_none_or(|disturber| !disturber.is_busy());
-        if let Some(undisturbed) = self.undisturbed_end.take_if(|_| is_calm) {
-            self.lost_skills += self.earliest_end().unwrap_or(0).saturating_sub(undisturbed);
-        }
-        let budget = self.env.problem().budget() + self.lost_skills;
-        if self.runs - self.runs_before_poke >= budget {
-            self.end(None);
+        self.ledger.count_run(self.env.problem(), self.env.scene(), is_calm);
+        self.steps_in_run = 0;
+        if self.ledger.is_spent(self.env.problem()) {
+            self.stop(None);
         }
     }
 
-    fn end(&mut self, verdict: Option<Verdict>) {
-        self.ending = Some((verdict, SCORING_STEPS));
+    fn stop(&mut self, verdict: Option<Verdict>) {
+        self.stopped = Some(Stopped { verdict, still_steps: SCORING_STEPS });
         self.disturber = None;
     }
 }

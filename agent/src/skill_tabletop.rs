@@ -1,12 +1,10 @@
 use anyhow::{Context, Result, ensure};
-use rand::RngExt;
 use valuespace_env::{Ending, Observe, Scenario, Tabletop};
 use valuespace_gym::envelope::Format;
-use valuespace_gym::{Action, ActionSpace, Bounds, Env, Start, Status, Step, stream};
-use valuespace_planners::{Walk, wander};
+use valuespace_gym::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
 use valuespace_vfs::SkillEnv;
 
-use crate::{Agent, Repertoire, ValueKind};
+use crate::{Agent, ValueKind};
 
 const SNAPSHOT: Format = Format { name: "skill-level snapshot", version: 1 };
 
@@ -40,25 +38,6 @@ impl SkillTabletop {
 
     pub fn tabletop(&self) -> &Tabletop {
         &self.env.env
-    }
-}
-
-impl Agent {
-    /// Walk `index` of a seed: up to `runs` random skills among those that read "can".
-    pub fn explore(
-        &self,
-        skills: &Repertoire,
-        scenario: &Scenario,
-        runs: usize,
-        [seed, index]: [u64; 2],
-    ) -> Result<Walk> {
-        let rng = &mut stream(seed, "walk", index);
-        let tabletop = Tabletop::new(scenario.clone(), Ending::Never, rng.random())?;
-        let (observation, skills) =
-            (tabletop.observation(), self.skills_for(skills.clone(), &tabletop)?);
-        let mut env = SkillEnv::new(tabletop, skills);
-        let values = env.resume(observation)?;
-        wander(&mut env, values, runs, 0.0, rng)
     }
 }
 

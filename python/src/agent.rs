@@ -180,7 +180,7 @@ impl Agent {
     ) -> Fallible<Vec<Walked<'py>>> {
         let (skills, (episodes, runs)) = (self.repertoire(scenario, values)?, size);
         let walks = batched(py, episodes, threads, |index| {
-            self.0.explore(&skills, &scenario.0, runs, [seed, index as u64])
+            self.0.explore(&skills, &scenario.0, runs, seed, index as u64)
         })?;
         let convert =
             |walk: Walk| Ok((matrix(py, walk.states.concat(), skills.axes().len())?, walk.skills));

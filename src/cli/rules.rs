@@ -73,7 +73,7 @@ impl Rules {
     ) -> Result<()> {
         let skills = agent.repertoire(self.values, scenario.block_names())?;
         let walks = parallel_map(self.threads.count(), 0..episodes, |index| {
-            Ok(agent.explore(&skills, scenario, WALK_LENGTH, [self.seed, index])?.snapped(&skills))
+            Ok(agent.explore(&skills, scenario, WALK_LENGTH, self.seed, index)?.snapped(&skills))
         })?;
         let (strategy, names) = (agent.strategy(self.values), skills.axes().names());
         let mut model = strategy.model(skills.axes(), skills.scale())?;
