@@ -24,6 +24,13 @@ pub struct Assessment {
     pub all_states: usize,
 }
 
+/// What [`measure`] gave for one skill: on blocks for which it is possible, and on any.
+#[derive(Clone, Default)]
+struct Measured {
+    possible: Vec<(f32, f32)>,
+    all: Vec<(f32, f32)>,
+}
+
 /// Runs `chains` random chains, then every skill from every state that they left behind, with one
 /// random choice of blocks per state.
 pub fn assess(
@@ -37,48 +44,37 @@ pub fn assess(
     let source = SceneSource::new(None);
     let per_chain = parallel_map(threads, 0..chains, |chain| {
         let mut rng = stream(seed, "assessment", chain);
-        let mut measured = Vec::new();
+        let mut measured = vec![Measured::default(); SKILLS.len()];
         for scene in rehearsal.chain(source.draw(&mut rng)?, 0.0, &mut rng)? {
-            for skill in &SKILLS {
-                let choices =
-                    [possible_outcomes(skill.outcome, &scene), facts_about(skill.outcome, &scene)];
-                for (is_possible, outcomes) in [true, false].into_iter().zip(choices) {
-                    if let Some(&outcome) = outcomes.choose(&mut rng) {
-                        measured.push((
-                            skill.outcome,
-                            is_possible,
-                            measure(rehearsal, &scene, outcome)?,
-                        ));
-                    }
+            for (skill, measured) in SKILLS.iter().zip(&mut measured) {
+                if let Some(&outcome) = possible_outcomes(skill.outcome, &scene).choose(&mut rng) {
+                    measured.possible.push(measure(rehearsal, &scene, outcome)?);
+                }
+                if let Some(&outcome) = facts_about(skill.outcome, &scene).choose(&mut rng) {
+                    measured.all.push(measure(rehearsal, &scene, outcome)?);
                 }
             }
         }
         on_chain();
         Ok(measured)
     })?;
-    let summarise = |skill: &SkillDef| {
-        let pairs = |wanted: bool| {
-            per_chain
-                .iter()
-                .flatten()
-                .filter(|&&(outcome, is_possible, _)| {
-                    outcome == skill.outcome && is_possible == wanted
-                })
-                .map(|&(.., pair)| pair)
-                .collect::<Vec<_>>()
-        };
-        let (possible, all) = (pairs(true), pairs(false));
+    let summarise = |(index, skill): (usize, &SkillDef)| {
+        let (mut possible, mut all) = (Vec::new(), Vec::new());
+        for chain in &per_chain {
+            possible.extend_from_slice(&chain[index].possible);
+            all.extend_from_slice(&chain[index].all);
+        }
+        let successes = possible.iter().filter(|(_, real)| *real > 0.0).count();
         Assessment {
             name: skill.name,
-            success: possible.iter().filter(|(_, measured)| *measured > 0.0).count() as f32
-                / possible.len().max(1) as f32,
+            success: successes as f32 / possible.len().max(1) as f32,
             calibration_error: calibration_error(&possible),
             runs: possible.len(),
             calibration_error_all_states: calibration_error(&all),
             all_states: all.len(),
         }
     };
-    Ok(SKILLS.iter().map(summarise).collect())
+    Ok(SKILLS.iter().enumerate().map(summarise).collect())
 }
 
 /// A skill's value in `scene`, and what it should have been in view of one real run.

@@ -11,23 +11,24 @@ use crate::catalogue::{SKILLS, families};
 use crate::{Repertoire, TRAINING_BLOCKS};
 
 /// Walks for rules are short, since only their starts show rare states such as a drawer left ajar.
-const WALK_LENGTH: usize = 5;
+const RUNS_PER_WALK: usize = 5;
 pub(crate) const WALKS: usize = 1000;
 const SKETCH_WIDTH: usize = 1;
 
-/// The skills for some blocks.
-pub(crate) type Skills<'a> = &'a (dyn Fn(Vec<String>) -> Result<Repertoire> + Sync);
+/// Makes the skills for blocks with these names.
+type MakeSkills<'a> = &'a (dyn Fn(Vec<String>) -> Result<Repertoire> + Sync);
 
-pub(crate) fn walk(scene: Scene, skills: Skills, rng: &mut Rng) -> Result<Walk> {
+pub(crate) fn walk(scene: Scene, make_skills: MakeSkills, rng: &mut Rng) -> Result<Walk> {
     let names = (0..scene.block_count).map(|block| block.to_string()).collect();
+    // Any scenario would do, since `scene` replaces its start and nothing reads its goal.
     let mut tabletop = Tabletop::new(Scenario::of_task(Task::Stow, None)?, Ending::Never, 0)?;
     let observation = tabletop.begin_at(scene);
-    let mut env = SkillEnv::new(tabletop, Box::new(skills(names)?));
+    let mut env = SkillEnv::new(tabletop, Box::new(make_skills(names)?));
     let values = env.resume(observation)?;
-    Ok(wander(&mut env, values, WALK_LENGTH, 0.0, rng)?.snapped(env.skills()))
+    Ok(wander(&mut env, values, RUNS_PER_WALK, 0.0, rng)?.snapped(env.skills()))
 }
 
-pub(crate) fn learn(walks: &[Walk], skills: Skills, rng: &mut Rng) -> Result<Theory> {
+pub(crate) fn learn(walks: &[Walk], make_skills: MakeSkills, rng: &mut Rng) -> Result<Theory> {
     let mut theory = Theory::learn(&Experience::new(&families(), 0, walks)?.logs())?;
     SKILLS.iter().try_for_each(|skill| theory.name_outcome(skill.name, skill.outcome.name()))?;
 
@@ -37,15 +38,10 @@ pub(crate) fn learn(walks: &[Walk], skills: Skills, rng: &mut Rng) -> Result<The
     {
         let env =
             Tabletop::new(Scenario::of_task(task, Some(blocks))?, Ending::Never, rng.random())?;
-        let mut skills = skills(env.scenario().block_names())?;
-        let (values, goal) =
-            (skills.values(&env.observation())?, skills.goal(&env.problem().goal)?);
-        problems.push(Problem::new(
-            skills.axes().names(),
-            &values,
-            skills.scale(),
-            goal.axes().collect(),
-        )?);
+        let mut skills = make_skills(env.scenario().block_names())?;
+        let values = skills.values(&env.observation())?;
+        let goal = skills.goal(&env.problem().goal)?.axes().collect();
+        problems.push(Problem::new(skills.axes().names(), &values, skills.scale(), goal)?);
     }
     // Weak skills may have no sketch. The planner then orders the goal's parts itself.
     theory.learn_sketch(&problems, SKETCH_WIDTH).ok();
