@@ -64,7 +64,8 @@ impl Disturber {
 
     /// Call this before each control step. Returns a disturbance on the step that it begins.
     pub fn update(&mut self, env: &mut Tabletop, run: usize, step: usize) -> Option<Disturbance> {
-        let (scene, problem, mut begun) = (env.scene(), env.problem(), None);
+        let (scene, problem) = (env.scene(), env.problem());
+        let mut begun = None;
         if let Some(&touch) = self.touches.last() {
             self.touch_steps += 1;
             if self.is_over(touch, scene) {
@@ -101,7 +102,7 @@ fn options(scene: &Scene, problem: &Problem) -> Vec<Disturbance> {
     let is_open = now.drawer == DrawerPosition::Open;
     let mut options = Vec::from_iter(is_open.then_some(Disturbance::ShutDrawer));
     for (index, block) in scene.blocks().iter().enumerate() {
-        let places = [now.places()[index], start.places()[index]];
+        let (place, first_place) = (now.places()[index], start.places()[index]);
         let was_moved_for = |fact: Fact| {
             fact.blocks().first() == Some(&index)
                 || (fact.predicate == Predicate::Near && fact.blocks().contains(&index))
@@ -112,14 +113,14 @@ fn options(scene: &Scene, problem: &Problem) -> Vec<Disturbance> {
             .any(|&fact| was_moved_for(fact) && now.holds(fact) && !start.holds(fact));
         let is_free = now.is_clear(index)
             && !is_gripped(block)
-            && (is_open || !places.contains(&Place::Drawer));
+            && (is_open || ![place, first_place].contains(&Place::Drawer));
         let home = home(index, scene, &problem.scene);
-        let home_is_empty = matches!(places[1], Place::Counter | Place::Drawer)
+        let home_is_empty = matches!(first_place, Place::Counter | Place::Drawer)
             && scene
                 .objects
                 .iter()
                 .all(|other| other.position.distance(home) > block.radius() + other.radius());
-        if places[0] == Place::Hand {
+        if place == Place::Hand {
             options.push(Disturbance::KnockFromHand(index));
         } else if is_placed && is_free && home_is_empty {
             options.push(Disturbance::MoveBack(index));

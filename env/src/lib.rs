@@ -3,6 +3,7 @@
 //! This crate never sees a network or a planner. It holds the truth that rewards and scores use.
 
 mod camera;
+mod consistency;
 mod disturber;
 pub mod facts;
 pub mod geometry;

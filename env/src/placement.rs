@@ -8,15 +8,15 @@ use rand::seq::IndexedRandom;
 use rapier3d::glamx::{Vec2, Vec3, vec2, vec3};
 use valuespace_gym::Rng;
 
+use crate::consistency::described_by;
 use crate::facts::{Fact, LIFT_HEIGHT, NEAR_DISTANCE, Predicate};
 use crate::geometry::{DRAWER_TRAVEL, HANDLE, REACH, Slab, WORK_AREA, heading};
 use crate::look::Look;
 use crate::robot::{GRIP_FORCE, Hand, MAX_OPENING};
 use crate::scenario::{Item, Scenario};
 use crate::scene::{Drawer, Object, Scene, Shape};
-use crate::shift::alter;
+use crate::shift;
 use crate::situation::{DrawerPosition, Place, Situation};
-use crate::solver::described_by;
 use crate::world::World;
 
 /// Tries at one object's spot, and at the whole layout. The fullest table needs far fewer.
@@ -50,7 +50,12 @@ pub fn arrange(
     let mut items = [&scenario.blocks[..], &scenario.props].concat();
     items.extend((0..scenario.distractors).map(|_| random_distractor(rng)));
     for (index, item) in items.iter_mut().enumerate() {
-        alter(&mut item.object, index < scenario.blocks.len(), &scenario.shifts, rng);
+        shift::before_placement(
+            &mut item.object,
+            index < scenario.blocks.len(),
+            &scenario.shifts,
+            rng,
+        );
     }
     let layout = Layout::new(&items, scenario.blocks.len(), start, spread);
     let Layout { situation, drawer, .. } = layout;
@@ -154,7 +159,7 @@ impl<'a> Layout<'a> {
 
     fn scatter(&self, rng: &mut Rng) -> Option<Vec<Object>> {
         let mut objects: Vec<Object> = self.items.iter().map(|item| item.object.clone()).collect();
-        // Pinned objects first, and towers from the bottom up.
+        // Towers from the bottom up, and pinned objects first on each level.
         let mut order: Vec<usize> =
             (0..objects.len()).filter(|&index| self.place_of(index) != Place::Hand).collect();
         let level = |index| {
@@ -190,11 +195,8 @@ impl<'a> Layout<'a> {
         let margin = match self.place_of(index) {
             Place::On(below) => {
                 let below = &objects[usize::from(below)];
-                return Some(
-                    (below.position.truncate()
-                        + heading(rng.random_range(-PI..PI)) * rng.random_range(0.0..0.003))
-                    .extend(below.top()),
-                );
+                let offset = heading(rng.random_range(-PI..PI)) * rng.random_range(0.0..0.003);
+                return Some((below.position.truncate() + offset).extend(below.top()));
             }
             Place::Drawer => radius + WALL_GAP.min(self.spread.gap),
             _ => 0.0,

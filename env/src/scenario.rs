@@ -9,6 +9,7 @@ use rapier3d::glamx::Vec2;
 use serde::{Deserialize, Serialize};
 use valuespace_gym::{Rng, stream};
 
+use crate::consistency::reconcile;
 use crate::facts::{Fact, Predicate};
 use crate::geometry::{BLOCK_SIZE, DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER};
 use crate::look;
@@ -17,7 +18,7 @@ use crate::placement::{Spread, arrange};
 use crate::scene::{Colour, Object, Scene, Shape};
 use crate::shift::{self, Shift};
 use crate::situation::Situation;
-use crate::solver::{reconcile, shortest_plan};
+use crate::solver::shortest_plan;
 
 /// The blocks of the built-in tasks, in order.
 pub const PALETTE: [(&str, Colour); MAX_BLOCKS] = [
@@ -363,7 +364,7 @@ impl Scenario {
         start.extend(&self.start);
         let mut scene = arrange(self, &start, Spread::ROOMY, rng)?;
         let goal = if self.goal.is_empty() { goal } else { self.goal.clone() };
-        shift::rearrange(&mut scene, &goal, &self.shifts, rng)?;
+        shift::after_placement(&mut scene, &goal, &self.shifts, rng)?;
         Ok((scene, goal))
     }
 

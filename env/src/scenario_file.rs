@@ -9,12 +9,12 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use valuespace_gym::Rng;
 
+use crate::consistency::reconcile;
 use crate::facts::{Fact, Predicate};
 use crate::geometry::{MAX_BLOCKS, MAX_DISTRACTORS, REACH};
 use crate::placement::{Spread, arrange, first_misplaced};
 use crate::scenario::{Item, PALETTE, Scenario, TABLE_COLOUR};
 use crate::scene::{Colour, Shape};
-use crate::solver::reconcile;
 use crate::words::look_up;
 
 const VERSION: f32 = 1.0;

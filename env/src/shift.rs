@@ -96,9 +96,15 @@ pub(crate) fn distractors_needed(shifts: &[Shift]) -> usize {
     set_aside.max(shifts.contains(&Shift::OddDistractors).into())
 }
 
-/// Changes an object before it is placed.
-pub(crate) fn alter(object: &mut Object, is_block: bool, shifts: &[Shift], rng: &mut Rng) {
-    if shifts.contains(&if is_block { Shift::OddBlocks } else { Shift::OddDistractors }) {
+/// Changes an object's shape, colour and physics.
+pub(crate) fn before_placement(
+    object: &mut Object,
+    is_block: bool,
+    shifts: &[Shift],
+    rng: &mut Rng,
+) {
+    let odd = if is_block { Shift::OddBlocks } else { Shift::OddDistractors };
+    if shifts.contains(&odd) {
         (object.shape, object.size) =
             if is_block { odd_block(object.size, rng) } else { odd_distractor(rng) };
         object.colour = any_colour(rng);
@@ -132,8 +138,8 @@ fn odd_distractor(rng: &mut Rng) -> (Shape, Vec3) {
     (shape, size * rng.random_range(0.85..1.15))
 }
 
-/// Moves the hand, and the last of the distractors, once everything is placed.
-pub(crate) fn rearrange(
+/// Moves the hand, and the last of the distractors.
+pub(crate) fn after_placement(
     scene: &mut Scene,
     goal: &[Fact],
     shifts: &[Shift],
@@ -152,12 +158,8 @@ pub(crate) fn rearrange(
     for distractor in take(Shift::InDrawer) {
         retry(scene, rng, |scene, rng| {
             let (tray, yaw) = (scene.drawer.tray(), rng.random_range(-PI..PI));
-            put_in(
-                &mut scene.objects[distractor],
-                tray,
-                random_point(tray, 0.0, rng).extend(tray.min.z),
-                yaw,
-            )
+            let base = random_point(tray, 0.0, rng).extend(tray.min.z);
+            put_in(&mut scene.objects[distractor], tray, base, yaw)
         })?;
     }
     for distractor in take(Shift::Moving) {
@@ -178,7 +180,7 @@ pub fn random_hand(rng: &mut Rng) -> Hand {
     Hand::at_rest(position, rng.random_range(-PI..PI), rng.random_range(0.0..MAX_OPENING))
 }
 
-/// Tries a random `change` until it says that it is content and nothing overlaps.
+/// Tries a random `change` on copies of the scene, until it returns true and nothing overlaps.
 pub fn retry(
     scene: &mut Scene,
     rng: &mut Rng,
@@ -201,14 +203,11 @@ fn put_beside(scene: &mut Scene, distractor: usize, target: usize, rng: &mut Rng
     let object = &mut scene.objects[distractor];
     shrink_for(object, area);
     let distance = (block.size[side % 2] + object.size.x) / 2.0 + rng.random_range(0.002..0.01);
-    put_in(
-        object,
-        area,
-        (block.position.truncate() + heading(yaw) * distance).extend(area.min.z),
-        yaw,
-    )
+    let base = (block.position.truncate() + heading(yaw) * distance).extend(area.min.z);
+    put_in(object, area, base, yaw)
 }
 
+/// Says whether `base` lies within `area`.
 fn put_in(object: &mut Object, area: Slab, base: Vec3, yaw: f32) -> bool {
     shrink_for(object, area);
     object.stand_on(base, yaw);
