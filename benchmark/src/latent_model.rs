@@ -13,11 +13,12 @@ use valuespace_nn::{Learner, Mlp};
 use valuespace_planners::{Breadth, Model, Prediction, Walk};
 use valuespace_vfs::{Axes, Goal, Reading, Scale};
 
+use crate::fitting;
 use crate::reader::{self, LOGITS};
-use crate::tours::Lessons;
+use crate::tours::{FAMILIES, Lessons};
 
 /// The kind of skill, whether the slot is the skill's own, and whether it is the scene's.
-const FLAGS: usize = 5 + 2;
+const FLAGS: usize = FAMILIES + 2;
 const HIDDEN: [usize; 2] = [192, 192];
 /// Rollouts that advance one skill on each update.
 const STREAMS: usize = 48;
@@ -78,7 +79,7 @@ fn write_rows(axes: &Axes, code: &[f32], skill: usize, rows: &mut Vec<f32>) {
     for (index, slot) in code.chunks(width).enumerate() {
         rows.extend_from_slice(slot);
         rows.extend_from_slice(&code[axis.slot() * width..][..width]);
-        rows.extend((0..FLAGS - 2).map(|family| f32::from(family == axis.family)));
+        rows.extend((0..FAMILIES).map(|family| f32::from(family == axis.family)));
         rows.extend([index == axis.slot(), index == 0].map(f32::from));
     }
 }
@@ -89,8 +90,13 @@ fn apply_change(code: &mut [f32], outputs: &[f32], stride: usize) {
     code.iter_mut().zip(changes).for_each(|(entry, change)| *entry += change);
 }
 
-/// A rollout in training: a tour, a run of it, and the code believed to come before that run.
-struct Stream(usize, usize, Vec<f32>);
+/// A rollout in training.
+struct Stream {
+    walk: usize,
+    run: usize,
+    /// What is believed to come before that run.
+    code: Vec<f32>,
+}
 
 pub(crate) struct LatentLearner {
     pub learner: Learner,
@@ -101,7 +107,7 @@ pub(crate) struct LatentLearner {
 impl LatentLearner {
     pub fn new(reader: Arc<Mlp>, rng: &mut Rng) -> Self {
         let width = reader.inputs();
-        let learner = reader::learner(2 * width + FLAGS, &HIDDEN, LOGITS + width, rng);
+        let learner = fitting::learner(2 * width + FLAGS, &HIDDEN, LOGITS + width, rng);
         Self { learner, reader, streams: Vec::new() }
     }
 
@@ -118,15 +124,15 @@ impl LatentLearner {
         let axes = |walk: usize| &all_axes[walks[walk].objects];
         let real = |walk: usize, step: usize| &walks[walk].states[step][axes(walk).len()..];
         for _ in 0..updates {
-            self.streams.retain(|&Stream(walk, run, _)| {
+            self.streams.retain(|&Stream { walk, run, .. }| {
                 run < walks[walk].skills.len() && rng.random_bool(PERSISTENCE)
             });
             self.streams.resize_with(STREAMS, || {
                 let (walk, run) = lessons.sample(rng);
-                Stream(walk, run, real(walk, run).to_vec())
+                Stream { walk, run, code: real(walk, run).to_vec() }
             });
             let (mut rows, mut next, mut changes) = (Vec::new(), Vec::new(), Vec::new());
-            for &Stream(walk, run, ref code) in &self.streams {
+            for &Stream { walk, run, ref code } in &self.streams {
                 write_rows(axes(walk), code, walks[walk].skills[run], &mut rows);
                 next.extend_from_slice(real(walk, run + 1));
                 changes.extend(real(walk, run + 1).iter().zip(code).map(|(to, from)| to - from));
@@ -141,9 +147,10 @@ impl LatentLearner {
                     + reading_loss * READING_WEIGHT
             })?;
             let (stride, mut rest) = (self.learner.net.outputs(), &outputs[..]);
-            for Stream(walk, run, code) in &mut self.streams {
+            for Stream { walk, run, code } in &mut self.streams {
                 apply_change(code, rest, stride);
-                (*run, rest) = (*run + 1, &rest[(1 + walks[*walk].objects) * stride..]);
+                *run += 1;
+                rest = &rest[(1 + walks[*walk].objects) * stride..];
             }
         }
         Ok(())

@@ -6,31 +6,16 @@
 use anyhow::Result;
 use rand::RngExt;
 use valuespace_gym::Rng;
+use valuespace_nn::Mlp;
 use valuespace_nn::loss::binary_cross_entropy;
-use valuespace_nn::{Learner, Mlp};
 use valuespace_skills::outcome_value;
 use valuespace_vfs::Axes;
 
-use crate::tours::{Lessons, Tour};
+use crate::fitting::{self, BATCH, HIDDEN, LABEL_WEIGHT_DECAY};
+use crate::tours::{FAMILIES, Lessons, Tour};
 
 /// Two logits for each kind of skill: its outcome holds, and a run would succeed.
-pub(crate) const LOGITS: usize = 2 * 5;
-pub(crate) const HIDDEN: [usize; 2] = [128, 128];
-pub(crate) const BATCH: usize = 128;
-const RATE: f32 = 2e-3;
-const WEIGHT_DECAY: f32 = 0.2;
-/// For networks that learn from labels. With less, they lean on inputs that do not matter.
-pub(crate) const LABEL_WEIGHT_DECAY: f32 = 1.0;
-
-/// A network that learns as every baseline's do.
-pub(crate) fn learner(inputs: usize, hidden: &[usize], outputs: usize, rng: &mut Rng) -> Learner {
-    Learner::new(Mlp::new(inputs, hidden, outputs, rng)).with_weight_decay(WEIGHT_DECAY)
-}
-
-/// The learning rate of each update in turn.
-pub(crate) fn rates(updates: usize) -> impl Iterator<Item = f32> {
-    (0..updates).map(move |update| valuespace_nn::decayed(RATE, update as f32 / updates as f32))
-}
+pub(crate) const LOGITS: usize = 2 * FAMILIES;
 
 /// One value for each skill, from `[slots, LOGITS]` at `stride` numbers a slot.
 pub(crate) fn values(axes: &Axes, logits: &[f32], stride: usize) -> Vec<f32> {
@@ -47,7 +32,8 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
-    /// Adds a row for one slot before a run, most often the slot that the run was about.
+    /// Adds a row for one slot before a run, most often the slot that the run was about, and
+    /// says which.
     pub fn add(&mut self, axes: &Axes, tour: &Tour, run: usize, rng: &mut Rng) -> usize {
         let skill = tour.skills[run];
         let slot = if rng.random_bool(0.7) {
@@ -80,11 +66,10 @@ pub(crate) fn fit(
     width: usize,
     rng: &mut Rng,
 ) -> Result<Mlp> {
-    let (mut learner, axes) = (
-        learner(width, &HIDDEN, LOGITS, rng).with_weight_decay(LABEL_WEIGHT_DECAY),
-        lessons.axes()?,
-    );
-    for rate in rates(lessons.updates) {
+    let mut learner =
+        fitting::learner(width, &HIDDEN, LOGITS, rng).with_weight_decay(LABEL_WEIGHT_DECAY);
+    let axes = lessons.axes()?;
+    for rate in fitting::rates(lessons.updates) {
         let (mut rows, mut labels) = (Vec::new(), Labels::default());
         for _ in 0..BATCH {
             let (index, run) = lessons.sample(rng);

@@ -13,7 +13,7 @@ use valuespace_gym::{derive_seed, parallel_map, stream};
 
 use crate::conditions::SHORT_TASKS;
 use crate::config::{Config, Shard};
-use crate::diagnostics::{Checkpoint, Diagnostics, Exam, Maps};
+use crate::diagnostics::{CurvePoint, Diagnostics, Exam, Maps};
 use crate::method::{Chooser, Method};
 use crate::report::{Report, Results};
 use crate::representations::{Maker, Role};
@@ -212,7 +212,7 @@ impl Sweep<'_> {
                 anyhow::Ok(outcomes.iter().filter(|trial| trial.fault.is_none()).count())
             };
             let successes = [successes(Chooser::Mpc)?, successes(Chooser::Policy)?];
-            learning.push(Checkpoint { updates, episodes, successes });
+            learning.push(CurvePoint { updates, episodes, successes });
             Ok(())
         })?;
         // The same stream for every method, so that all meet the same nuisances.

@@ -14,7 +14,10 @@ use valuespace_env::{
 use valuespace_gym::{Rng, parallel_map, stream};
 use valuespace_vfs::{Axes, SkillRun, SkillSet};
 
+/// The skill runs in a tour.
 const RUNS: usize = 14;
+/// The kinds of skill in [`drawer_skills`].
+pub(crate) const FAMILIES: usize = 5;
 /// The image track always has the blue and the red block.
 pub(crate) const IMAGE_BLOCKS: usize = 2;
 /// The share of runs whose skill is drawn from all, possible or not.
@@ -35,6 +38,10 @@ pub struct Tour {
 }
 
 impl Tour {
+    pub(crate) fn is_pictured(&self) -> bool {
+        self.look.is_some()
+    }
+
     pub fn scene(&self, moment: usize) -> Result<Scene> {
         let (table_colour, look) = self.look.unwrap_or((TABLE_COLOUR, Look::PLAIN));
         Ok(Scene { table_colour, look, ..scene_of(&self.observations[moment], self.blocks)? })
@@ -42,7 +49,7 @@ impl Tour {
 
     /// What a representation is shown of a scene like this tour's.
     pub fn show(&self, scene: &Scene) -> Vec<f32> {
-        if self.look.is_some() { picture(scene) } else { observe(scene) }
+        if self.is_pictured() { picture(scene) } else { observe(scene) }
     }
 
     /// What a representation is shown of one moment.
@@ -88,7 +95,7 @@ impl Lessons<'_> {
     }
 }
 
-/// The five kinds of skill that the benchmark's tasks need, for this many blocks.
+/// The kinds of skill that the benchmark's tasks need, for this many blocks.
 pub(crate) fn drawer_skills(agent: &Agent, values: ValueKind, blocks: usize) -> Result<Repertoire> {
     let names = PALETTE[..blocks].iter().map(|&(name, _)| name.into()).collect();
     agent.repertoire(values, names)?.without_pairs()

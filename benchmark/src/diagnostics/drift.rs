@@ -11,6 +11,7 @@ use valuespace_vfs::SkillSet;
 
 use super::distance;
 use crate::method::Method;
+use crate::perception::Percept;
 use crate::tours::Tour;
 
 type Nuisance = fn(&mut Scene, &mut Rng) -> Result<()>;
@@ -63,9 +64,9 @@ pub(super) fn of_values(method: &Method, tours: &[Tour], rng: &mut Rng) -> Resul
         tours.iter().flat_map(|it| (0..it.skills.len()).step_by(3).map(move |run| (it, run)))
     {
         let (skills, mut scene) = (method.skills(tour.blocks)?, tour.scene(moment)?);
-        let [plain, _] = method.perception.perceive(skills.axes(), &tour.show(&scene))?;
+        let plain = method.perception.perceive(skills.axes(), &tour.show(&scene))?.values;
         vary_for_test(&mut scene, &Shift::VISUAL, rng);
-        let [changed, _] = method.perception.perceive(skills.axes(), &tour.show(&scene))?;
+        let changed = method.perception.perceive(skills.axes(), &tour.show(&scene))?.values;
         let is_roofed =
             |&block: &usize| CABINET[0].depth(scene.objects[block].position.truncate()) > 0.0;
         let in_view =
@@ -77,17 +78,18 @@ pub(super) fn of_values(method: &Method, tours: &[Tour], rng: &mut Rng) -> Resul
 
 /// The mean distance that each nuisance moves the state, over that of a run that changes a fact.
 /// Both start from the same states, in which the hand is empty and everything lies at rest.
-pub(super) fn measure(
+pub(super) fn of_states(
     method: &Method,
     tours: &[Tour],
     rng: &mut Rng,
 ) -> Result<Vec<(String, f32)>> {
-    let nuisances = if tours[0].look.is_some() { VISUAL_NUISANCES } else { NUISANCES };
+    let nuisances = if tours[0].is_pictured() { VISUAL_NUISANCES } else { NUISANCES };
     let (mut real, mut moved) = (f32::MIN_POSITIVE, [0.0; NUISANCES.len()]);
     for tour in tours {
         let skills = method.skills(tour.blocks)?;
         let state = |observation: &[f32]| {
-            let [values, code] = method.perception.perceive(skills.axes(), observation)?;
+            let Percept { values, code } =
+                method.perception.perceive(skills.axes(), observation)?;
             anyhow::Ok(if code.is_empty() { values } else { code })
         };
         for (run, &skill) in tour.skills.iter().enumerate().step_by(3) {

@@ -82,7 +82,7 @@ impl Maps {
                     table_colour: scene.table_colour,
                     places: Vec::new(),
                 });
-                states.push(method.perception.perceive(skills.axes(), &observation)?.concat());
+                states.push(method.perception.perceive(skills.axes(), &observation)?.state());
                 raw.extend((!sees).then_some(observation));
             }
         }

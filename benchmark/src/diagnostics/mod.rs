@@ -45,7 +45,7 @@ impl Exam {
 
 /// Success on unshifted episodes of a seed of their own, partway through training.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Checkpoint {
+pub(crate) struct CurvePoint {
     pub updates: usize,
     pub episodes: usize,
     /// With `mpc` and with `policy`.
@@ -62,7 +62,7 @@ pub(crate) struct Bin {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Diagnostics {
-    pub learning: Vec<Checkpoint>,
+    pub learning: Vec<CurvePoint>,
     /// For each nuisance: how far it moves the state, over how far a successful run does.
     pub drift: Vec<(String, f32)>,
     /// For each exam. Empty where values are not chances.
@@ -77,13 +77,13 @@ impl Diagnostics {
     pub fn new(
         method: &Method,
         Exam(exams): &Exam,
-        learning: Vec<Checkpoint>,
+        learning: Vec<CurvePoint>,
         rng: &mut Rng,
     ) -> Result<Self> {
         let [plain, shifted] = exams;
-        let drift = drift::measure(method, plain, rng)?;
+        let drift = drift::of_states(method, plain, rng)?;
         // Single pictures cannot show what a method would remember, which the other two need.
-        if plain[0].look.is_some() {
+        if plain[0].is_pictured() {
             let value_drift = Some(drift::of_values(method, plain, rng)?);
             return Ok(Self { drift, value_drift, ..Self::default() });
         }
@@ -104,7 +104,7 @@ fn calibration(method: &Method, tours: &[Tour]) -> Result<Vec<Bin>> {
         for (run, &skill) in
             tour.skills.iter().enumerate().filter(|&(run, &it)| !tour.outcomes[run][it])
         {
-            let [values, _] = method.perception.perceive(skills.axes(), &tour.observations[run])?;
+            let values = method.perception.perceive(skills.axes(), &tour.observations[run])?.values;
             let Some(chance) = method.perception.scale().chance(values[skill]) else {
                 return Ok(Vec::new());
             };
@@ -125,7 +125,7 @@ fn model_error(method: &Method, tours: &[Tour]) -> Result<Vec<f32>> {
         let mut model = method.model(skills.axes())?;
         for start in [0, tour.skills.len() - HORIZON] {
             let perceived = method.perception.perceive(skills.axes(), &tour.observations[start])?;
-            let mut state = model.canonical(&perceived.concat());
+            let mut state = model.canonical(&perceived.state());
             for (run, error) in (start..).zip(&mut errors) {
                 state = model.predict(&state, tour.skills[run])?.state;
                 let truth = &tour.outcomes[run + 1];

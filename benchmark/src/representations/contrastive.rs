@@ -11,22 +11,22 @@ use valuespace_nn::loss::cross_entropy;
 use valuespace_nn::{Mlp, dot_products, matrix, update_together};
 
 use super::raw::FLAT_WIDTH;
-use crate::reader::{self, BATCH, HIDDEN};
-use crate::tours::Lessons;
+use crate::fitting::{self, BATCH, HIDDEN};
+use crate::tours::{FAMILIES, Lessons};
 
 const LATENT: usize = 48;
 /// The kind of skill, and whether it is about the slot.
-const ACTION_WIDTH: usize = 5 + 1;
+const ACTION_WIDTH: usize = FAMILIES + 1;
 /// Consecutive runs taken from each tour.
 const RUNS: usize = 8;
 /// Without this the code is a jagged hash of the scene, which no model or policy can use.
 const SIZE_PENALTY: f64 = 3.0;
 
 pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
-    let mut encoder = reader::learner(FLAT_WIDTH, &HIDDEN, LATENT, rng);
-    let mut predictor = reader::learner(LATENT + ACTION_WIDTH, &HIDDEN, LATENT, rng);
+    let mut encoder = fitting::learner(FLAT_WIDTH, &HIDDEN, LATENT, rng);
+    let mut predictor = fitting::learner(LATENT + ACTION_WIDTH, &HIDDEN, LATENT, rng);
     let axes = lessons.axes()?;
-    for rate in reader::rates(lessons.updates) {
+    for rate in fitting::rates(lessons.updates) {
         let (mut rows, mut actions) = ([Vec::new(), Vec::new()], Vec::new());
         for _ in 0..BATCH / RUNS {
             let (index, _) = lessons.sample(rng);
@@ -38,8 +38,7 @@ pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Re
                     rows.extend_from_slice(&state[slot * FLAT_WIDTH..][..FLAT_WIDTH]);
                 }
                 let axis = &axes[tour.blocks][tour.skills[run]];
-                actions
-                    .extend((0..ACTION_WIDTH - 1).map(|family| f32::from(family == axis.family)));
+                actions.extend((0..FAMILIES).map(|family| f32::from(family == axis.family)));
                 actions.push(f32::from(axis.slot() == slot));
             }
         }

@@ -18,21 +18,20 @@ impl Representation for Features {
     }
 
     fn encode(&self, agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
-        let (skills, mut slots) =
-            (drawer_skills(agent, ValueKind::Outcome, blocks)?, vec![Vec::new(); 1 + blocks]);
+        let skills = drawer_skills(agent, ValueKind::Outcome, blocks)?;
+        let mut slots = vec![Vec::new(); 1 + blocks];
         // The two drawer skills are fed the same, so the first is left out.
         for (axis, features) in skills.axes().iter().zip(skills.features(observation)?).skip(1) {
             slots[axis.slot()].extend(features);
         }
         // The scene's features and the blocks' get columns of their own.
         let (scene_width, block_width) = (slots[0].len(), slots[1].len());
-        let block_slots =
-            slots[1..].iter().map(|slot| [&vec![0.0; scene_width], &slot[..]].concat());
-        Ok(slots[0]
-            .iter()
-            .copied()
-            .chain(vec![0.0; block_width])
-            .chain(block_slots.flatten())
-            .collect())
+        let mut code = slots[0].clone();
+        code.resize(scene_width + block_width, 0.0);
+        for slot in &slots[1..] {
+            code.resize(code.len() + scene_width, 0.0);
+            code.extend(slot);
+        }
+        Ok(code)
     }
 }

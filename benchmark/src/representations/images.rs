@@ -15,7 +15,8 @@ use valuespace_nn::{Conv, Design, Head, Learner, Mlp, Trainable, matrix, update_
 
 use super::thumbnail::{CHANNELS, READINGS, SIDE, Thumbnail, VIEW_CHANNELS};
 use super::{Representation, contrastive, variational};
-use crate::reader::{self, HIDDEN, LOGITS, Labels};
+use crate::fitting::{self, HIDDEN, WEIGHT_DECAY};
+use crate::reader::{LOGITS, Labels};
 use crate::tours::{IMAGE_BLOCKS, Lessons, Tour, picture};
 
 const CODE: usize = 48;
@@ -45,24 +46,25 @@ fn encode(encoder: &Trainable, batch: &[&Thumbnail]) -> candle_core::Result<Tens
 type Fit = fn(&mut Learner, Lessons, &[Vec<Thumbnail>], &mut Rng) -> Result<()>;
 
 pub(super) struct Pictured {
-    names: [&'static str; 2],
+    name: &'static str,
+    label: &'static str,
     fit: Fit,
     encoder: Option<Mlp>,
 }
 
 impl Pictured {
     pub fn new(name: &'static str, label: &'static str, fit: Fit) -> Self {
-        Self { names: [name, label], fit, encoder: None }
+        Self { name, label, fit, encoder: None }
     }
 }
 
 impl Representation for Pictured {
     fn name(&self) -> &'static str {
-        self.names[0]
+        self.name
     }
 
     fn label(&self) -> &'static str {
-        self.names[1]
+        self.label
     }
 
     fn fit(&mut self, lessons: Lessons, rng: &mut Rng) -> Result<()> {
@@ -75,7 +77,7 @@ impl Representation for Pictured {
         let of_tour =
             |tour: &Tour| (0..tour.observations.len()).map(|it| disguised(tour, it)).collect();
         let data = lessons.tours.iter().map(of_tour).collect::<Result<Vec<_>>>()?;
-        let mut encoder = Learner::new(ENCODER.untrained(rng)).with_weight_decay(0.2);
+        let mut encoder = Learner::new(ENCODER.untrained(rng)).with_weight_decay(WEIGHT_DECAY);
         (self.fit)(&mut encoder, lessons, &data, rng)?;
         self.encoder = Some(encoder.net);
         Ok(())
@@ -102,8 +104,8 @@ pub(super) fn fit_to_outcomes(
     rng: &mut Rng,
 ) -> Result<()> {
     let (mut head, axes) =
-        (reader::learner(CODE, &HIDDEN[..1], SLOTS * LOGITS, rng), lessons.axes()?);
-    for rate in reader::rates(lessons.updates) {
+        (fitting::learner(CODE, &HIDDEN[..1], SLOTS * LOGITS, rng), lessons.axes()?);
+    for rate in fitting::rates(lessons.updates) {
         let (mut batch, mut labels) = (Vec::new(), Labels::default());
         for _ in 0..BATCH {
             let (index, run) = lessons.sample(rng);
@@ -126,12 +128,12 @@ pub(super) fn fit_to_redraw(
     data: &[Vec<Thumbnail>],
     rng: &mut Rng,
 ) -> Result<()> {
-    let mut decoder = reader::learner(CODE, &[192], sketch(&data[0][0]).len(), rng);
-    for rate in reader::rates(lessons.updates) {
+    let mut decoder = fitting::learner(CODE, &[192], redrawn(&data[0][0]).len(), rng);
+    for rate in fitting::rates(lessons.updates) {
         let batch: Vec<_> =
             (0..BATCH).map(|_| lessons.sample(rng)).map(|(tour, run)| &data[tour][run]).collect();
         let (targets, noise) =
-            (batch.iter().flat_map(|it| sketch(it)), variational::noise(BATCH * CODE, rng));
+            (batch.iter().flat_map(|it| redrawn(it)), variational::noise(BATCH * CODE, rng));
         update_together([&mut *encoder, &mut decoder], rate, |[encoder, decoder]| {
             let (sample, penalty) = variational::sample(&encode(encoder, &batch)?, noise)?;
             squared_error(&decoder.forward(&sample)?, targets.collect())? + penalty
@@ -140,8 +142,9 @@ pub(super) fn fit_to_redraw(
     Ok(())
 }
 
-/// On a coarser grid: the fixed view's mean colour, and the best matches in both views.
-fn sketch(thumbnail: &Thumbnail) -> Vec<f32> {
+/// What the autoencoder redraws, on a coarser grid:
+/// the fixed view's mean colour, and the best matches in both views.
+fn redrawn(thumbnail: &Thumbnail) -> Vec<f32> {
     const ZOOM: usize = 4;
     let mut cells = [[0f32; 3 + 2 * IMAGE_BLOCKS]; (SIDE / ZOOM).pow(2)];
     for (place, values) in Vec::from_iter(thumbnail.image()).chunks(CHANNELS).enumerate() {
@@ -163,8 +166,8 @@ pub(super) fn fit_to_foresee(
 ) -> Result<()> {
     const MOMENTS: usize = 8;
     let skills = lessons.axes()?[IMAGE_BLOCKS].len();
-    let mut predictor = reader::learner(CODE + skills, &HIDDEN, CODE, rng);
-    for rate in reader::rates(lessons.updates) {
+    let mut predictor = fitting::learner(CODE + skills, &HIDDEN, CODE, rng);
+    for rate in fitting::rates(lessons.updates) {
         let (mut batch, mut actions) = (Vec::new(), Vec::new());
         for _ in 0..BATCH / MOMENTS {
             let (index, _) = lessons.sample(rng);

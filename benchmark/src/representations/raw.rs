@@ -70,24 +70,25 @@ type Fit = fn(Lessons, &[Vec<Vec<f32>>], &mut Rng) -> Result<(Mlp, usize)>;
 
 /// Flat rows, through an encoder that is trained without rewards.
 pub(super) struct Encoded {
-    names: [&'static str; 2],
+    name: &'static str,
+    label: &'static str,
     fit: Fit,
     encoder: Option<(Scaler, Mlp, usize)>,
 }
 
 impl Encoded {
     pub fn new(name: &'static str, label: &'static str, fit: Fit) -> Self {
-        Self { names: [name, label], fit, encoder: None }
+        Self { name, label, fit, encoder: None }
     }
 }
 
 impl Representation for Encoded {
     fn name(&self) -> &'static str {
-        self.names[0]
+        self.name
     }
 
     fn label(&self) -> &'static str {
-        self.names[1]
+        self.label
     }
 
     fn fit(&mut self, lessons: Lessons, rng: &mut Rng) -> Result<()> {

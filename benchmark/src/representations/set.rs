@@ -13,7 +13,8 @@ use valuespace_nn::{Mlp, matrix, update_together};
 
 use super::Representation;
 use super::raw::{OWN_WIDTH, slots};
-use crate::reader::{self, BATCH, HIDDEN, LABEL_WEIGHT_DECAY, LOGITS, Labels};
+use crate::fitting::{self, BATCH, HIDDEN, LABEL_WEIGHT_DECAY};
+use crate::reader::{LOGITS, Labels};
 use crate::scaler::Scaler;
 use crate::tours::Lessons;
 
@@ -45,12 +46,12 @@ impl Representation for Set {
         let mut data = lessons.map(|observation, blocks| Ok(pairs(observation, blocks)))?;
         let scaler = Scaler::fit(PAIR_WIDTH, data.iter().flatten().flatten().map(Vec::as_slice));
         data.iter_mut().flatten().flatten().for_each(|pairs| scaler.apply(pairs));
-        let mut encoder = reader::learner(PAIR_WIDTH, &[64, 64], POOLED_WIDTH, rng)
+        let mut encoder = fitting::learner(PAIR_WIDTH, &[64, 64], POOLED_WIDTH, rng)
             .with_weight_decay(LABEL_WEIGHT_DECAY);
-        let mut head = reader::learner(OWN_WIDTH + POOLED_WIDTH, &HIDDEN, LOGITS, rng)
+        let mut head = fitting::learner(OWN_WIDTH + POOLED_WIDTH, &HIDDEN, LOGITS, rng)
             .with_weight_decay(LABEL_WEIGHT_DECAY);
         let axes = lessons.axes()?;
-        for rate in reader::rates(lessons.updates) {
+        for rate in fitting::rates(lessons.updates) {
             let (mut own, mut rows, mut labels) = (Vec::new(), Vec::new(), Labels::default());
             for _ in 0..BATCH {
                 let (index, run) = lessons.sample(rng);
@@ -72,8 +73,8 @@ impl Representation for Set {
     }
 
     fn encode(&self, _agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
-        let ((scaler, encoder), mut code) =
-            (self.0.as_ref().context("the encoder is not trained")?, Vec::new());
+        let (scaler, encoder) = self.0.as_ref().context("the encoder is not trained")?;
+        let mut code = Vec::new();
         for mut pairs in pairs(observation, blocks) {
             scaler.apply(&mut pairs);
             code.extend_from_slice(&pairs[..OWN_WIDTH]);

@@ -10,7 +10,7 @@ use valuespace_nn::loss::squared_error;
 use valuespace_nn::{Mlp, matrix, update_together};
 
 use super::raw::FLAT_WIDTH;
-use crate::reader::{self, BATCH, HIDDEN};
+use crate::fitting::{self, BATCH, HIDDEN};
 use crate::tours::Lessons;
 
 const LATENT: usize = 48;
@@ -18,9 +18,9 @@ const LATENT: usize = 48;
 const BETA: f64 = 0.001;
 
 pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
-    let mut encoder = reader::learner(FLAT_WIDTH, &HIDDEN, 2 * LATENT, rng);
-    let mut decoder = reader::learner(LATENT, &HIDDEN, FLAT_WIDTH, rng);
-    for rate in reader::rates(lessons.updates) {
+    let mut encoder = fitting::learner(FLAT_WIDTH, &HIDDEN, 2 * LATENT, rng);
+    let mut decoder = fitting::learner(LATENT, &HIDDEN, FLAT_WIDTH, rng);
+    for rate in fitting::rates(lessons.updates) {
         let mut rows = Vec::new();
         for _ in 0..BATCH {
             let (tour, run) = lessons.sample(rng);
