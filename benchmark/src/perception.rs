@@ -122,11 +122,22 @@ impl Perception {
 pub(crate) struct Perceived {
     skills: Box<dyn SkillSet>,
     perception: Arc<Perception>,
+    /// One decision asks several times about the same observation.
+    last: Option<(Vec<f32>, Percept)>,
 }
 
 impl Perceived {
     pub fn new(skills: Box<dyn SkillSet>, perception: Arc<Perception>) -> Self {
-        Self { skills, perception }
+        Self { skills, perception, last: None }
+    }
+
+    fn percept(&mut self, observation: &[f32]) -> Result<&Percept> {
+        let bits = |entry: &f32| entry.to_bits();
+        let last = match self.last.take() {
+            Some(last) if last.0.iter().map(bits).eq(observation.iter().map(bits)) => last,
+            _ => (observation.to_vec(), self.perception.perceive(self.axes(), observation)?),
+        };
+        Ok(&self.last.insert(last).1)
     }
 }
 
@@ -159,7 +170,7 @@ impl SkillSet for Perceived {
         if self.perception.representation.form() == Form::Own {
             return self.skills.values(observation);
         }
-        self.perception.perceive(self.axes(), observation).map(|it| it.values)
+        Ok(self.percept(observation)?.values.clone())
     }
 
     fn inquire(&mut self, goal: &Goal, observation: &[f32]) -> Result<Option<Inquiry>> {
@@ -170,6 +181,6 @@ impl SkillSet for Perceived {
         if self.perception.reader.is_none() {
             return Ok(Vec::new());
         }
-        self.perception.perceive(self.axes(), observation).map(|it| it.code)
+        Ok(self.percept(observation)?.code.clone())
     }
 }

@@ -65,7 +65,7 @@ pub trait Representation: Send + Sync {
     }
 
     /// The first `blocks` objects of a state observation are the task's. In a pixel observation,
-    /// the blocks have the first colours of the palette.
+    /// the blocks have the first colours of the palette. The same input must give the same output.
     fn encode(&self, agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>>;
 }
 
