@@ -109,17 +109,21 @@ impl Condition {
     }
 
     pub fn all(observe: Observe) -> Vec<Self> {
-        if observe == Observe::Pixels {
-            let shifts = [&[Shift::OddDistractors], &Shift::VISUAL[..]].concat();
-            let alone = shifts.iter().copied().map(Self::alone);
-            let together =
-                Self { blocks: 2, distractors: 8, shifts: shifts.clone(), ..Self::all_shifts() };
-            return [Self::with_distractors(0)]
-                .into_iter()
-                .chain(alone)
-                .chain([together])
-                .collect();
+        match observe {
+            Observe::State => Self::state_track(),
+            Observe::Pixels => Self::image_track(),
         }
+    }
+
+    fn image_track() -> Vec<Self> {
+        let shifts = [&[Shift::OddDistractors], &Shift::VISUAL[..]].concat();
+        let mut conditions = vec![Self::with_distractors(0)];
+        conditions.extend(shifts.iter().copied().map(Self::alone));
+        conditions.push(Self { blocks: 2, distractors: 8, shifts, ..Self::all_shifts() });
+        conditions
+    }
+
+    fn state_track() -> Vec<Self> {
         // The drawer has no room for more than four blocks beside its distractors.
         let long = Self {
             name: "all-tidy-4".into(),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use valuespace_agent::{Agent, Machine, Recipe, RunFolder};
-use valuespace_env::{Observe, Scenario, Task};
+use valuespace_env::{Observe, Scenario};
 use valuespace_gym::{derive_seed, parallel_map, stream};
 
 use crate::conditions::SHORT_TASKS;
@@ -25,7 +25,7 @@ use crate::trial::play;
 const TOURS: usize = 2400;
 const UPDATES: usize = 12_800;
 /// For each point of a learning curve.
-const CHECK_EPISODES: usize = 60;
+const CURVE_EPISODES: usize = 60;
 /// Besides a method's training, the most work that a kill can cost.
 const SAVE_INTERVAL: Duration = Duration::from_secs(20);
 
@@ -63,7 +63,8 @@ impl Sweep<'_> {
     /// Writes `results.csv`. Once the folder has every shard, it also writes and returns the report.
     pub fn run(&self, folder: &Path) -> Result<Option<Report>> {
         let store = Store::create(folder, Plan::new(self.config.clone(), self.representations)?)?;
-        let (units, mut pending, mut cells) = (store.plan.units(), Vec::new(), 0);
+        let units = store.plan.units();
+        let (mut pending, mut cells) = (Vec::new(), 0);
         for &unit in &units[self.shard.of(units.len())] {
             let left = store.plan.cells(unit.1).count()
                 - store.part(unit)?.map_or(0, |part| part.cells.len());
@@ -85,7 +86,7 @@ impl Sweep<'_> {
             jobs.sort_by_key(|&(_, entrant)| store.plan.entrants[entrant].role != Role::Baseline);
             let threads = self.threads.div_ceil(jobs.len());
             parallel_map(self.threads, jobs, |(class, entrant)| {
-                self.unit(&store, class, entrant, threads)
+                self.run_unit(&store, class, entrant, threads)
             })?;
         }
         let _lock = store.lock()?;
@@ -110,6 +111,7 @@ impl Sweep<'_> {
         Ok(Class { seed, tours, exam: Exam::new(&agent, &self.config, seed, self.threads)?, agent })
     }
 
+    /// The embedded agent where that is what the seed would train, or else the seed's own.
     fn agent(&self, store: &Store, seed: u64) -> Result<Agent> {
         let (embedded, path) = (Agent::embedded()?, store.path.join(format!("agents/seed-{seed}")));
         let recipe = self.config.skill_effort.map(|effort| Recipe {
@@ -132,10 +134,13 @@ impl Sweep<'_> {
         })
     }
 
-    fn unit(&self, store: &Store, class: &Class, entrant: usize, threads: usize) -> Result<()> {
-        let (unit, started, checksum) =
-            ((class.seed, entrant), Instant::now(), class.agent.checksum()?);
-        let (name, earlier) = (&store.plan.entrants[entrant].name, store.part(unit)?);
+    /// Trains one entrant with one seed, and plays the cells that its part lacks.
+    fn run_unit(&self, store: &Store, class: &Class, entrant: usize, threads: usize) -> Result<()> {
+        let started = Instant::now();
+        let unit = (class.seed, entrant);
+        let name = &store.plan.entrants[entrant].name;
+        let checksum = class.agent.checksum()?;
+        let earlier = store.part(unit)?;
         let (method, diagnostics) = self.train(class, entrant, threads)?;
         let is_mapped = class.seed == self.config.seed
             && (entrant == 0 || self.config.observe == Observe::Pixels)
@@ -197,22 +202,12 @@ impl Sweep<'_> {
                 })?;
             return Ok((method, Diagnostics::default()));
         }
-        let (episodes, mut learning) = (self.config.scaled(CHECK_EPISODES, 1), Vec::new());
+        let mut learning = Vec::new();
         let method = Method::train(representation, lessons, rng, |method, updates| {
             // On pixels, a learning curve would take longer than the test.
-            if self.config.observe == Observe::Pixels {
-                return Ok(());
+            if self.config.observe == Observe::State {
+                learning.push(self.curve_point(method, updates, class.seed, threads)?);
             }
-            let successes = |chooser| {
-                let outcomes = parallel_map(threads, 0..episodes, |index| {
-                    let task: Task = SHORT_TASKS[index % SHORT_TASKS.len()];
-                    let seed = derive_seed(class.seed, "learning curve", 0);
-                    play(method, chooser, &Scenario::of_task(task, None)?, seed, index as u64)
-                })?;
-                anyhow::Ok(outcomes.iter().filter(|trial| trial.fault.is_none()).count())
-            };
-            let successes = [successes(Chooser::Mpc)?, successes(Chooser::Policy)?];
-            learning.push(CurvePoint { updates, episodes, successes });
             Ok(())
         })?;
         // The same stream for every method, so that all meet the same nuisances.
@@ -223,5 +218,25 @@ impl Sweep<'_> {
             &mut stream(class.seed, "nuisances", 0),
         )?;
         Ok((method, diagnostics))
+    }
+
+    fn curve_point(
+        &self,
+        method: &Method,
+        updates: usize,
+        seed: u64,
+        threads: usize,
+    ) -> Result<CurvePoint> {
+        let episodes = self.config.scaled(CURVE_EPISODES, 1);
+        let seed = derive_seed(seed, "learning curve", 0);
+        let successes = |chooser| {
+            let trials = parallel_map(threads, 0..episodes, |index| {
+                let scenario = Scenario::of_task(SHORT_TASKS[index % SHORT_TASKS.len()], None)?;
+                play(method, chooser, &scenario, seed, index as u64)
+            })?;
+            anyhow::Ok(trials.iter().filter(|trial| trial.fault.is_none()).count())
+        };
+        let [mpc, policy] = Chooser::NEURAL;
+        Ok(CurvePoint { updates, episodes, successes: [successes(mpc)?, successes(policy)?] })
     }
 }

@@ -8,13 +8,14 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use crate::statistics::Estimate;
 
 pub(super) const WIDTH: u32 = 1100;
-pub(super) const FONT: &str = "sans-serif";
+const FONT: &str = "sans-serif";
 const LEGEND_COLUMNS: usize = 5;
 const LEGEND_ROW: usize = 24;
 
 pub(super) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
-pub(super) struct Series {
+/// One method's points.
+pub(super) struct Line {
     pub label: String,
     pub colour: RGBColor,
     pub is_main: bool,
@@ -37,7 +38,12 @@ pub(super) struct Chart {
     pub top: Option<f64>,
     pub is_logarithmic: bool,
     pub has_diagonal: bool,
-    pub series: Vec<Series>,
+    pub lines: Vec<Line>,
+}
+
+pub(super) fn rgb(colour: u32) -> RGBColor {
+    let [_, red, green, blue] = colour.to_be_bytes();
+    RGBColor(red, green, blue)
 }
 
 pub(super) fn svg(height: u32, draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<String> {
@@ -68,9 +74,9 @@ impl Chart {
     pub fn to_svg(&self) -> Result<String> {
         let (height, gutter) = match &self.across {
             Across::Numbers(..) => (380, 0),
-            Across::Names(names) => (90 + names.len() * (14 + 6 * self.series.len()), 200),
+            Across::Names(names) => (90 + names.len() * (14 + 6 * self.lines.len()), 200),
         };
-        let legend_height = LEGEND_ROW * self.series.len().div_ceil(LEGEND_COLUMNS) + 10;
+        let legend_height = LEGEND_ROW * self.lines.len().div_ceil(LEGEND_COLUMNS) + 10;
         svg((height + legend_height) as u32, |page| {
             let (panels, legend) = page.split_vertically(height as u32);
             let panels = panels.margin(0, 0, gutter, 0).split_evenly((1, self.panels.len()));
@@ -78,20 +84,19 @@ impl Chart {
                 .iter()
                 .enumerate()
                 .try_for_each(|(panel, canvas)| self.draw_panel(page, canvas, panel))?;
-            for (index, series) in self.series.iter().enumerate() {
+            for (index, line) in self.lines.iter().enumerate() {
                 let x = 50 + index % LEGEND_COLUMNS * (WIDTH as usize - 50) / LEGEND_COLUMNS;
                 let (x, y) =
                     (x as i32, (LEGEND_ROW / 2 + index / LEGEND_COLUMNS * LEGEND_ROW) as i32);
-                legend.draw(&Circle::new((x, y), 6, series.colour.filled()))?;
-                write(&legend, &series.label, (x + 12, y), 17, HPos::Left)?;
+                legend.draw(&Circle::new((x, y), 6, line.colour.filled()))?;
+                write(&legend, &line.label, (x + 12, y), 17, HPos::Left)?;
             }
             Ok(())
         })
     }
 
     fn draw_panel(&self, page: &Canvas, canvas: &Canvas, panel: usize) -> Result<()> {
-        let points =
-            || self.series.iter().flat_map(|series| series.points.concat()).map(|(_, it)| it);
+        let points = || self.lines.iter().flat_map(|line| line.points.concat()).map(|(_, it)| it);
         let (bottom, top) = match self.top {
             Some(top) => (points().map(|it| it.low).fold(0.9 * top, f64::min), top),
             None => (0.0, points().map(|it| it.high).fold(0.1, f64::max).min(f32::MAX.into())),
@@ -149,19 +154,19 @@ impl Chart {
         if self.has_diagonal {
             chart.draw_series(LineSeries::new([(0.0, 0.0), (top, top)], BLACK.mix(0.35)))?;
         }
-        // The main series is drawn last, and each is nudged aside so that equal points all show.
-        for (index, series) in self.series.iter().enumerate().rev() {
-            let nudge = (index as f64 + 0.5) / self.series.len() as f64 - 0.5;
+        // The main line is drawn last, and each is nudged aside so that equal points all show.
+        for (index, line) in self.lines.iter().enumerate().rev() {
+            let nudge = (index as f64 + 0.5) / self.lines.len() as f64 - 0.5;
             let place = |at: f64, value: f64| match self.across {
                 Across::Names(_) => (value, -at - 0.8 * nudge),
                 Across::Numbers(..) if self.has_diagonal => (at, value),
                 Across::Numbers(..) => (along(at) + 0.04 * nudge * (x.end - x.start), value),
             };
             let (points, colour, weight) =
-                (&series.points[panel], series.colour, 1 + 2 * u32::from(series.is_main));
+                (&line.points[panel], line.colour, 1 + 2 * u32::from(line.is_main));
             if !is_named {
-                let line = points.iter().map(|&(at, it)| place(at, it.value));
-                chart.draw_series(LineSeries::new(line, colour.stroke_width(weight)))?;
+                let path = points.iter().map(|&(at, it)| place(at, it.value));
+                chart.draw_series(LineSeries::new(path, colour.stroke_width(weight)))?;
             }
             let whisker = |&(at, it): &(f64, Estimate)| {
                 PathElement::new([place(at, it.low), place(at, it.high)], colour)

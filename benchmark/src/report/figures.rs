@@ -1,10 +1,9 @@
 //! Each figure of the report: what it plots, and what its caption says.
 
 use anyhow::Result;
-use plotters::style::RGBColor;
 use valuespace_env::Observe;
 
-use super::chart::{Across, Chart, Series as Line};
+use super::chart::{Across, Chart, Line, rgb};
 use super::map_figure::{self, Charted, Ink};
 use super::results::Results;
 use crate::conditions::Series;
@@ -28,11 +27,6 @@ pub(super) struct Figure {
 }
 
 type Plot = fn(&Results) -> Chart;
-
-pub(super) fn rgb(colour: u32) -> RGBColor {
-    let [_, red, green, blue] = colour.to_be_bytes();
-    RGBColor(red, green, blue)
-}
 
 pub(super) fn all(results: &Results) -> Result<Vec<Figure>> {
     let sees = results.plan.config.observe == Observe::Pixels;
@@ -111,7 +105,7 @@ pub(super) fn all(results: &Results) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
-/// A chart with a series for each entrant that has any points.
+/// A chart with a line for each entrant that has any points.
 fn chart(
     results: &Results,
     panels: &[&str],
@@ -122,7 +116,7 @@ fn chart(
     // The floor would squeeze all the rest into a corner.
     let entrants =
         results.plan.entrants.iter().enumerate().filter(|(_, it)| it.role != Role::Floor);
-    let series = entrants.map(|(index, entrant)| Line {
+    let lines = entrants.map(|(index, entrant)| Line {
         label: entrant.label.clone(),
         colour: rgb(if entrant.role == Role::Ceiling { 0 } else { COLOURS[index % COLOURS.len()] }),
         is_main: index == 0,
@@ -135,9 +129,7 @@ fn chart(
         top: (measure == SUCCESS).then_some(100.0),
         is_logarithmic: false,
         has_diagonal: false,
-        series: series
-            .filter(|series| series.points.iter().any(|points| !points.is_empty()))
-            .collect(),
+        lines: lines.filter(|line| line.points.iter().any(|points| !points.is_empty())).collect(),
     }
 }
 

@@ -7,8 +7,7 @@ use plotters::style::text_anchor::HPos;
 use valuespace_env::Vec2;
 use valuespace_env::geometry::WORK_AREA;
 
-use super::chart::{Canvas, WIDTH, svg, write};
-use super::figures::rgb;
+use super::chart::{Canvas, WIDTH, rgb, svg, write};
 use crate::diagnostics::Maps;
 
 const COLOURS: [u32; 16] = [
