@@ -37,7 +37,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Why an episode ended. Without a verdict, the agent was stopped.
+    /// Why an episode ended. Without a verdict, the agent had used up its budget.
     pub fn words(verdict: Option<&Self>) -> &str {
         match verdict {
             Some(Self::Done) => "the values say that the goal holds",
@@ -155,12 +155,13 @@ impl Executive {
             self.running = Some((run, record));
             return Ok(Order::Act(action));
         }
-        let after = checked_values(self.skills.as_mut(), observation)?;
+        let after = self.values(observation)?;
         let record = RunRecord { after, stop: run.stop(), steps: run.steps(), ..record };
         self.remember(&record);
         Ok(Order::Report(record))
     }
 
+    /// Begins the next run, ends the episode, or rests for a step.
     fn decide(&mut self, observation: &[f32]) -> Result<Order> {
         let started = Instant::now();
         let goal = match self.skills.inquire(&self.goal, observation)? {
@@ -170,24 +171,18 @@ impl Executive {
             None => self.goal.clone(),
         };
         if self.waited.is_multiple_of(WAIT_STEPS) {
-            let before = checked_values(self.skills.as_mut(), observation)?;
+            let before = self.values(observation)?;
             if self.goal.holds(&before) {
                 return Ok(Order::Halt(Verdict::Done));
             }
             let is_last_look = self.waited >= MAX_WAITS * WAIT_STEPS;
             let is_stuck =
                 is_last_look || self.memory.is_circling(&self.skills.scale().snap(&before));
-            let least = if is_stuck { Reading::Can.value() } else { 0.0 };
-            let mut state: Vec<f32> = before
-                .iter()
-                .map(|&value| if value >= LONG_SHOT { value.max(least) } else { value })
-                .collect();
+            let mut state = if is_stuck { with_long_shots(&before) } else { before.clone() };
             let readings = self.skills.scale().snap(&state);
             state.extend(self.skills.code(observation)?);
-            if let Some(plan) = self
-                .planner
-                .plan(Query { state: &state, goal: &goal, memory: &self.memory }, &mut self.rng)?
-            {
+            let query = Query { state: &state, goal: &goal, memory: &self.memory };
+            if let Some(plan) = self.planner.plan(query, &mut self.rng)? {
                 self.begin(plan, before, started.elapsed());
                 self.chosen_from = readings;
                 return self.next(observation);
@@ -204,12 +199,10 @@ impl Executive {
         let scale = self.skills.scale();
         let succeeded = scale.read(record.after[record.skill()]) == Reading::Done;
         self.memory.record(&self.chosen_from, record.skill(), succeeded);
-        // Or a skill that is blocked for good would be prepared for again and again.
-        if let Some(&next) = record
-            .plan
-            .skills
-            .get(1)
-            .filter(|&&next| succeeded && scale.read(record.after[next]) == Reading::Cannot)
+        // Without this, a skill that is blocked for good would be prepared for again and again.
+        if let Some(&next) = record.plan.skills.get(1)
+            && succeeded
+            && scale.read(record.after[next]) == Reading::Cannot
         {
             self.memory.record_absence(next);
         }
@@ -238,4 +231,11 @@ impl Executive {
         };
         format!("no plan reaches {}: {cause}", list(goal.unmet(values).collect()))
     }
+}
+
+/// `values`, with every long shot raised so that it reads "can".
+fn with_long_shots(values: &[f32]) -> Vec<f32> {
+    let raised =
+        |&value: &f32| if value >= LONG_SHOT { value.max(Reading::Can.value()) } else { value };
+    values.iter().map(raised).collect()
 }

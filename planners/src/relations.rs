@@ -58,7 +58,7 @@ impl Summary {
     }
 
     /// Writes what is known of one object, or zeros for an argument that a skill does not have.
-    pub fn object(&self, object: Option<&usize>, row: &mut Vec<f32>) {
+    fn object(&self, object: Option<&usize>, row: &mut Vec<f32>) {
         match object {
             Some(object) => row.extend_from_slice(
                 &self.objects[object * self.object_width..][..self.object_width],

@@ -59,10 +59,8 @@ fn search(outlook: &mut Outlook, skills: &[usize]) -> Result<Option<Vec<usize>>>
             let Some((next, cost)) = outlook.step(node, skill)? else { continue };
             if reached.get(&next).is_none_or(|&(best, _)| spent + cost < best) {
                 reached.insert(next, (spent + cost, Some((node, skill))));
-                frontier.push(Reverse((
-                    (spent + cost + COST_PER_UNMET * outlook.unmet(next) as f32).to_bits(),
-                    next,
-                )));
+                let guess = spent + cost + COST_PER_UNMET * outlook.unmet(next) as f32;
+                frontier.push(Reverse((guess.to_bits(), next)));
             }
         }
     }

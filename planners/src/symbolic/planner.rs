@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use valuespace_gym::Rng;
 use valuespace_vfs::{Reading, Scale};
 
-use super::agenda::next_subgoal;
+use super::agenda::{Subgoal, next_subgoal};
 use super::strips::{Cost, Outcomes, Outset, Task, cheapest_route, cost};
 use super::universe::{State, Universe};
 use super::{Map, Theory};
@@ -46,27 +46,34 @@ impl Intent {
             Some(Self { subgoal: sketch.aim(vocabulary, rule), steps, wanted })
         });
         let ordered = || {
-            let (part, steps, wanted) = next_subgoal(task, outset)?;
+            let Subgoal { part, steps, wanted } = next_subgoal(task, outset)?;
             Some(Self { subgoal: task.universe.describe(vocabulary, part), steps, wanted })
         };
         sketched.or_else(ordered).or_else(|| Self::whole(task, outset))
     }
 
     pub fn whole(task: &Task, outset: &Outset) -> Option<Self> {
-        let (steps, ..) = cheapest_route(task, outset, &task.goal).filter(|it| !it.0.is_empty())?;
+        let steps =
+            cheapest_route(task, outset, &task.goal).filter(|it| !it.steps.is_empty())?.steps;
         Some(Self { subgoal: "the whole goal".into(), steps, wanted: task.goal.clone() })
     }
 
-    /// The last step from which the rest would work in `state`, unless the subgoal is reached.
-    fn resume(&self, task: &Task, state: &State) -> Option<usize> {
-        let holds = |atoms: &[usize]| atoms.iter().all(|&atom| state[atom]);
+    /// The last step from which the rest would work. There is none if the subgoal is reached, or if
+    /// that step has grown too dear.
+    fn resume(&self, task: &Task, outset: &Outset) -> Option<usize> {
+        let holds = |atoms: &[usize]| atoms.iter().all(|&atom| outset.state[atom]);
+        if holds(&self.wanted) {
+            return None;
+        }
         let mut needed = self.wanted.clone();
-        (0..self.steps.len()).rev().filter(|_| !holds(&self.wanted)).find(|&index| {
+        let index = (0..self.steps.len()).rev().find(|&index| {
             let step = &task.steps[self.steps[index]];
             needed.retain(|atom| !step.adds.contains(atom));
             needed.extend(&step.needs);
             holds(&needed)
-        })
+        })?;
+        let &(step, opening) = outset.openings.iter().find(|it| it.0 == self.steps[index])?;
+        (opening <= task.steps[step].cost + cost(TOLERANCE)).then_some(index)
     }
 }
 
@@ -99,6 +106,7 @@ impl Symbolic {
         let penalty = query.memory.penalties(&key);
         let mut surcharges: Map<usize, Option<Cost>> =
             query.memory.struck_out().map(|skill| (skill, None)).collect();
+        // For each skill that reads "can": the fewest needs that a step of it lacks, and that step.
         let mut closest: Map<usize, (usize, usize)> = Map::default();
         for (index, step) in task.steps.iter().enumerate() {
             let lacking = step.needs.iter().filter(|&&atom| !state[atom]).count();
@@ -140,11 +148,8 @@ impl Symbolic {
             },
         };
         let outset = self.outset(&task, query, &readings);
-        let resumed = intent.and_then(|intent| {
-            let index = intent.resume(&task, &outset.state)?;
-            let (step, opening) = outset.openings.iter().find(|it| it.0 == intent.steps[index])?;
-            (*opening <= task.steps[*step].cost + cost(TOLERANCE)).then_some((intent, index))
-        });
+        // An intent, and the index of its next step.
+        let resumed = intent.and_then(|it| it.resume(&task, &outset).map(|index| (it, index)));
         let course = resumed.or_else(|| {
             let count = choices.entry(outset.state.clone()).or_default();
             *count += 1;

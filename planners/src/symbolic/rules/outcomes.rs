@@ -15,6 +15,8 @@ const EM_ROUNDS: usize = 30;
 
 /// One bit for each slot.
 type Slots = u128;
+/// The number of runs that each set of drafts explains. A set has one bit for each draft.
+type Groups = Map<u32, f64>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Change {
@@ -84,7 +86,10 @@ impl Changes {
                     return None;
                 }
                 if !slots.contains(&slot) {
-                    (slots.len() < Slots::BITS as usize).then(|| slots.push(slot))?;
+                    if slots.len() == Slots::BITS as usize {
+                        return None;
+                    }
+                    slots.push(slot);
                 }
             }
             Some((case, after, bound))
@@ -111,35 +116,25 @@ impl Changes {
         let (mut counts, mut total) = (vec![0; self.kinds.len()], 0.0);
         for run in runs {
             total += 1.0;
-            self.runs[run].inspect(|&kind| counts[kind] += 1);
+            if let Some(kind) = self.runs[run] {
+                counts[kind] += 1;
+            }
         }
         let mut seen: Vec<_> =
             self.kinds.iter().copied().zip(counts).filter(|it| it.1 > 0).collect();
         seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let drafts = drafts(&seen);
 
-        // Where an effect already held, several outcomes explain a run. EM shares such runs out.
-        let mut groups: Map<u32, f64> = Map::default();
+        let mut groups: Groups = Map::default();
         for &(change, count) in &seen {
             let explaining = (0..drafts.len()).filter(|&draft| drafts[draft].explains(change));
             *groups.entry(explaining.map(|draft| 1 << draft).sum()).or_default() += count as f64;
         }
         groups.remove(&0);
-        let members = |group: u32| (0..drafts.len()).filter(move |draft| group >> draft & 1 == 1);
-        let mut chances = vec![1.0; drafts.len()];
-        let overlaps = groups.keys().any(|group| group.count_ones() > 1);
-        for _ in 0..if overlaps { EM_ROUNDS } else { 1 } {
-            let mut next = vec![0.0; drafts.len()];
-            for (&group, count) in &groups {
-                let sum: f64 = members(group).map(|draft| chances[draft]).sum();
-                members(group)
-                    .for_each(|draft| next[draft] += count / total * chances[draft] / sum);
-            }
-            chances = next;
-        }
+        let chances = chances(&groups, drafts.len(), total);
         let noisy = total - groups.values().sum::<f64>();
         let explained = groups.iter().map(|(&group, count)| {
-            count * members(group).map(|draft| chances[draft]).sum::<f64>().ln()
+            count * members(group, drafts.len()).map(|draft| chances[draft]).sum::<f64>().ln()
         });
         let score = explained.sum::<f64>() + ln_share(noisy, total) + noisy * LN_NOISE_SPREAD
             - drafts.iter().map(|draft| draft.penalty()).sum::<f64>();
@@ -176,6 +171,29 @@ impl Changes {
         effects.sort();
         effects
     }
+}
+
+fn members(group: u32, drafts: usize) -> impl Iterator<Item = usize> {
+    (0..drafts).filter(move |draft| group >> draft & 1 == 1)
+}
+
+/// Each draft's share of `total` runs. Where an effect already held, several explain a run, and
+/// expectation maximisation shares it out.
+fn chances(groups: &Groups, drafts: usize, total: f64) -> Vec<f64> {
+    let overlaps = groups.keys().any(|group| group.count_ones() > 1);
+    let rounds = if overlaps { EM_ROUNDS } else { 1 };
+    let mut chances = vec![1.0; drafts];
+    for _ in 0..rounds {
+        let mut next = vec![0.0; drafts];
+        for (&group, count) in groups {
+            let sum: f64 = members(group, drafts).map(|draft| chances[draft]).sum();
+            for draft in members(group, drafts) {
+                next[draft] += count / total * chances[draft] / sum;
+            }
+        }
+        chances = next;
+    }
+    chances
 }
 
 /// The log-likelihood of `count` events at their own frequency among `total`.

@@ -54,6 +54,19 @@ struct Fit {
     score: f64,
 }
 
+/// A change to one rule of a set.
+struct Move {
+    keeps_rule: bool,
+    /// Of the rules that come in.
+    scopes: Vec<Scope>,
+}
+
+impl Move {
+    fn replace(scopes: Vec<Scope>) -> Self {
+        Self { keeps_rule: false, scopes }
+    }
+}
+
 /// The search for one family's rules.
 struct Climb<'a> {
     vocabulary: &'a Vocabulary,
@@ -88,8 +101,8 @@ impl<'a> Climb<'a> {
             for index in 0..=fits.len() {
                 let mut moves =
                     self.moves(fits.get(index).map_or(&everywhere, |fit| &fit.rule.scope));
-                moves.push((false, vec![everywhere.clone()]));
-                for (keeps_rule, scopes) in moves {
+                moves.push(Move::replace(vec![everywhere.clone()]));
+                for Move { keeps_rule, scopes } in moves {
                     let mut next: Vec<_> = scopes.iter().filter_map(|it| self.fit(it)).collect();
                     let is_kept = |&other: &usize| {
                         (other != index || keeps_rule)
@@ -108,24 +121,25 @@ impl<'a> Climb<'a> {
         }
     }
 
-    /// Each way to change one rule: whether it stays, and the scopes of the rules that come.
-    fn moves(&self, scope: &Scope) -> Vec<(bool, Vec<Scope>)> {
-        let mut moves = vec![(false, Vec::new())];
+    /// Each way to drop, split, alter or widen the rule with this scope.
+    fn moves(&self, scope: &Scope) -> Vec<Move> {
+        let mut moves = vec![Move::replace(Vec::new())];
         for parts in self.splits(scope) {
-            moves.extend(parts.iter().map(|part| (false, vec![part.clone()])));
+            moves.extend(parts.iter().map(|part| Move::replace(vec![part.clone()])));
             for left_out in 0..parts.len() {
-                moves.push((false, [&parts[..left_out], &parts[left_out + 1..]].concat()));
+                moves.push(Move::replace([&parts[..left_out], &parts[left_out + 1..]].concat()));
             }
-            moves.push((false, parts));
+            moves.push(Move::replace(parts));
         }
         for index in 0..scope.context.len() {
             let mut wider = scope.clone();
             wider.context.remove(index);
             // Another literal in its place, for this rule or for a sibling that was given up early.
             for other in self.splits(&wider).into_iter().flatten() {
-                moves.extend([(false, vec![other.clone()]), (true, vec![other])]);
+                moves.push(Move::replace(vec![other.clone()]));
+                moves.push(Move { keeps_rule: true, scopes: vec![other] });
             }
-            moves.push((false, vec![wider]));
+            moves.push(Move::replace(vec![wider]));
         }
         for reference in scope.variables.iter().filter(|term| !term.path.is_empty()) {
             let needs_it = |term: &Term| {
@@ -134,7 +148,7 @@ impl<'a> Climb<'a> {
             let mut wider = scope.clone();
             wider.variables.retain(|term| !needs_it(term));
             wider.context.retain(|literal| !literal.terms.iter().any(needs_it));
-            moves.push((false, vec![wider]));
+            moves.push(Move::replace(vec![wider]));
         }
         moves
     }
@@ -209,9 +223,11 @@ impl<'a> Climb<'a> {
 
     /// The glances in `cover` at which the skill read "can", and all of them.
     fn glances(&self, cover: &FixedBitSet) -> [f64; 2] {
-        let Evidence { afforded, .. } = &self.evidence;
-        [cover.intersection_count(afforded), cover.count_ones(self.evidence.runs()..)]
-            .map(|count| count as f64)
+        [
+            cover.intersection_count(&self.evidence.afforded),
+            cover.count_ones(self.evidence.runs()..),
+        ]
+        .map(|count| count as f64)
     }
 
     fn glance_score(&self, cover: &FixedBitSet) -> f64 {

@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 
 use anyhow::{Context, Result, ensure};
+use fixedbitset::FixedBitSet;
 
 use super::features::{Feature, Scene};
 use super::formula::{Formula, Pair, Size};
@@ -26,6 +27,8 @@ const MAX_STATES: usize = 300_000;
 const SAMPLES: usize = 120;
 /// The candidates that may fail before a search for rules gives up.
 const MAX_ROUNDS: usize = 300;
+/// The constraints that one failed candidate may add.
+const FAULTS_PER_ROUND: usize = 2;
 
 pub fn learn(vocabulary: &Vocabulary, problems: &[(Task, State)], width: usize) -> Result<Sketch> {
     ensure!(width <= MAX_WIDTH, "a sketch's width is from 0 to {MAX_WIDTH}, not {width}");
@@ -54,9 +57,11 @@ pub fn learn(vocabulary: &Vocabulary, problems: &[(Task, State)], width: usize) 
         )
     })?;
     learner.is_thrifty = true;
-    rules = learner
-        .fewest(rules.len() + 1, Some(complexity + THRIFT_ALLOWANCE))?
-        .map_or(rules, |it| it.0);
+    if let Some((thrifty, _)) =
+        learner.fewest(rules.len() + 1, Some(complexity + THRIFT_ALLOWANCE))?
+    {
+        rules = thrifty;
+    }
 
     let is_used = |&feature: &usize| rules.iter().any(|rule| rule.0[feature].0 != 0);
     let used: Vec<usize> = (0..learner.features.len()).filter(is_used).collect();
@@ -79,6 +84,7 @@ struct Example<'a> {
 }
 
 impl<'a> Example<'a> {
+    /// `None` if there are more states than `room`.
     fn new(task: &'a Task, start: &State, room: usize) -> Option<Self> {
         let (mut states, mut sources) = (vec![start.clone()], vec![Vec::new()]);
         let (mut numbers, mut index) = (Map::from_iter([(start.clone(), 0)]), 0);
@@ -92,7 +98,10 @@ impl<'a> Example<'a> {
                     });
                 sources[next].push(index);
             }
-            index += (states.len() <= room).then_some(1)?;
+            if states.len() > room {
+                return None;
+            }
+            index += 1;
         }
         let mut remaining: Vec<_> =
             states.iter().map(|it| task.is_solved(it).then_some(0)).collect();
@@ -177,9 +186,10 @@ impl Learner<'_> {
         for _ in 0..MAX_ROUNDS {
             let Some(rules) = formula.solve(limits)? else { break };
             let mut faults = 0;
-            for is_thrifty in [true, false].into_iter().skip((!self.is_thrifty).into()) {
+            let passes: &[bool] = if self.is_thrifty { &[true, false] } else { &[false] };
+            for &is_thrifty in passes {
                 for example in 0..self.examples.len() {
-                    if faults < 2 {
+                    if faults < FAULTS_PER_ROUND {
                         faults += usize::from(self.correct(example, is_thrifty, &rules, formula)?);
                     }
                 }
@@ -206,7 +216,7 @@ impl Learner<'_> {
         let stride = starts.div_ceil(SAMPLES);
         let mut queue: VecDeque<_> =
             (0..starts).step_by(stride).filter(|&it| example.remaining[it].is_some()).collect();
-        let mut seen = State::with_capacity(example.states.len());
+        let mut seen = FixedBitSet::with_capacity(example.states.len());
         while let Some(state) = queue.pop_front() {
             if example.remaining[state] == Some(0) || seen.put(state) {
                 continue;

@@ -10,6 +10,8 @@ mod pool;
 mod width;
 mod wording;
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use self::features::{Feature, Scene};
@@ -37,11 +39,13 @@ struct Traits(u8);
 
 impl Traits {
     fn between(before: u32, after: u32) -> Self {
-        let change =
-            [Trait::Falls, Trait::Stays, Trait::Rises][(after.cmp(&before) as i8 + 1) as usize];
-        [if before == 0 { Trait::WasZero } else { Trait::WasPositive }, change]
-            .into_iter()
-            .collect()
+        let start = if before == 0 { Trait::WasZero } else { Trait::WasPositive };
+        let change = match after.cmp(&before) {
+            Ordering::Less => Trait::Falls,
+            Ordering::Equal => Trait::Stays,
+            Ordering::Greater => Trait::Rises,
+        };
+        Self::from_iter([start, change])
     }
 
     fn has(self, one: Trait) -> bool {

@@ -31,13 +31,13 @@ pub fn generate(vocabulary: &Vocabulary, samples: &[(&Scene, &State)]) -> Vec<Fe
     }
     features.sort_by_key(Feature::complexity);
     let mut seen = HashSet::new();
-    let is_news = |feature: &Feature| {
+    let is_informative = |feature: &Feature| {
         let measure =
             |(scene, state): &(&Scene, &State)| scene.measure(std::slice::from_ref(feature), state);
         let values: Vec<u32> = samples.iter().flat_map(measure).collect();
         values.iter().any(|&value| value != values[0]) && seen.insert(values)
     };
-    features.into_iter().filter(is_news).take(MAX_FEATURES).collect()
+    features.into_iter().filter(is_informative).take(MAX_FEATURES).collect()
 }
 
 fn concepts(vocabulary: &Vocabulary, samples: &[(&Scene, &State)]) -> Vec<Concept> {
@@ -58,13 +58,13 @@ fn concepts(vocabulary: &Vocabulary, samples: &[(&Scene, &State)]) -> Vec<Concep
                 of_pairs.map(|(view, it)| Concept::Filling(view, it, Some(part.clone().into()))),
             );
         }
-        let is_news = |concept: &Concept| {
+        let is_informative = |concept: &Concept| {
             let members: Vec<_> =
                 samples.iter().map(|(scene, it)| scene.members(concept, it)).collect();
             members.iter().any(|set| !set.is_clear()) && seen.insert(members)
         };
         let new = new.into_iter().filter(|concept| concept.complexity() == complexity);
-        concepts.extend(new.filter(is_news).take(MAX_FEATURES));
+        concepts.extend(new.filter(is_informative).take(MAX_FEATURES));
     }
     concepts
 }

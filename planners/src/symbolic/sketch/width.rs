@@ -8,7 +8,7 @@ use crate::symbolic::universe::State;
 
 pub const MAX_WIDTH: usize = 2;
 
-/// Shows `accept` each state with its depth, until it gives something. Then it adds the steps there.
+/// Shows `accept` each state with its depth. Returns the first thing it gives, and the steps there.
 pub fn search<T>(
     task: &Task,
     outset: &Outset,
@@ -34,8 +34,8 @@ pub fn search<T>(
     let mut queue = std::collections::VecDeque::from([(outset.state.clone(), Vec::new())]);
     while let Some((state, path)) = queue.pop_front() {
         for (step, _) in outset.steps(task, path.first().map(|_| &state)) {
-            let (next, longer) =
-                (task.steps[step].applied(&state), || [&path[..], &[step]].concat());
+            let next = task.steps[step].applied(&state);
+            let longer = || [&path[..], &[step]].concat();
             if let Some(found) = accept(&next, path.len() + 1) {
                 return Some((found, longer()));
             }

@@ -90,17 +90,20 @@ struct Node {
     is_estimated: bool,
 }
 
-/// Steps after which all of `wanted` hold, with their cost and the state that they lead to.
-pub fn cheapest_route(
-    task: &Task,
-    outset: &Outset,
-    wanted: &[usize],
-) -> Option<(Vec<usize>, Cost, State)> {
+pub struct Route {
+    pub steps: Vec<usize>,
+    pub cost: Cost,
+    pub end: State,
+}
+
+/// A way to a state in which all of `wanted` hold.
+pub fn cheapest_route(task: &Task, outset: &Outset, wanted: &[usize]) -> Option<Route> {
     let holds = |state: &State| wanted.iter().all(|&atom| state[atom]);
     let mut nodes =
         vec![Node { state: outset.state.clone(), spent: 0, trail: None, is_estimated: true }];
     let (mut best, mut expanded): (Map<State, Cost>, _) = (Map::default(), 0);
     let max_nodes = MAX_BYTES / (size_of::<Node>() + task.atom_count / 4);
+    // By the estimated total, then by the estimate of what is left, then by the node.
     let mut frontier = BinaryHeap::from([Reverse((0, 0, 0))]);
     while let Some(Reverse((_, left, index))) =
         frontier.pop().filter(|_| expanded < MAX_EXPANDED && nodes.len() < max_nodes)
@@ -110,7 +113,7 @@ pub fn cheapest_route(
             let trail = std::iter::successors(trail, |&(node, _)| nodes[node].trail);
             let mut steps: Vec<_> = trail.map(|(_, step)| step).collect();
             steps.reverse();
-            return Some((steps, spent, state.clone()));
+            return Some(Route { steps, cost: spent, end: state.clone() });
         }
         // Estimates are dear, so a state goes by its parent's until its turn comes.
         if !is_estimated {

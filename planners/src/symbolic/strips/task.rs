@@ -44,7 +44,8 @@ pub struct Task {
     symbols: Vec<(Symbol, std::ops::Range<usize>)>,
     pub atom_count: usize,
     /// The atoms that no operator changes, and which of them held when the steps were made.
-    fixed: [State; 2],
+    fixed: State,
+    fixed_and_true: State,
     /// For each atom, the steps that are only looked at when it holds; last, those that always are.
     triggered: Vec<Vec<usize>>,
     needing: OnceCell<Vec<Vec<usize>>>,
@@ -88,11 +89,12 @@ impl Task {
             steps: Vec::new(),
             symbols,
             atom_count,
-            fixed: [fixed, State::new()],
+            fixed,
+            fixed_and_true: State::new(),
             triggered: vec![Vec::new(); atom_count + 1],
             needing: OnceCell::new(),
         };
-        task.fixed[1] = &task.state(readings) & &task.fixed[0];
+        task.fixed_and_true = &task.state(readings) & &task.fixed;
         (0..task.operators.len()).try_for_each(|operator| task.ground(operator))?;
         Ok(task)
     }
@@ -112,7 +114,7 @@ impl Task {
 
     /// Whether its steps still apply, which they do unless someone changed what no skill can.
     pub fn fits(&self, state: &State) -> bool {
-        state & &self.fixed[0] == self.fixed[1]
+        state & &self.fixed == self.fixed_and_true
     }
 
     pub fn is_solved(&self, state: &State) -> bool {
@@ -145,9 +147,10 @@ impl Task {
         Some(atoms.start + a + b * self.universe.objects.len())
     }
 
+    /// Adds a step for each way to give an operator's variables objects.
     fn ground(&mut self, index: usize) -> Result<()> {
-        let (count, Operator { family, variables, .. }) =
-            (self.universe.objects.len(), self.operators[index].clone());
+        let Operator { family, variables, .. } = self.operators[index];
+        let count = self.universe.objects.len();
         let arity = self.universe.arity(family);
         let skills =
             (0..self.universe.skills.len()).filter(|&it| self.universe.skills[it].family == family);
@@ -183,9 +186,8 @@ impl Task {
             self.number(atom.symbol, [object(0), object(1)])
         };
         let needs = || operator.needs.iter().filter_map(number);
-        let [is_fixed, holds] = &self.fixed;
         if (1..objects.len()).any(|last| objects[..last].contains(&objects[last]))
-            || needs().any(|atom| is_fixed[atom] && !holds[atom])
+            || needs().any(|atom| self.fixed[atom] && !self.fixed_and_true[atom])
         {
             return None;
         }
@@ -200,7 +202,7 @@ impl Task {
             skill,
             objects: objects.to_vec(),
             cost: operator.cost(),
-            needs: needs().filter(|&atom| !is_fixed[atom]).collect(),
+            needs: needs().filter(|&atom| !self.fixed[atom]).collect(),
             adds: operator.adds.iter().filter_map(number).collect(),
             deletes: operator.deletes.iter().filter_map(number).chain(cleared).collect(),
         })
@@ -216,9 +218,10 @@ fn relevant(operators: Vec<Operator>, mut symbols: Vec<Symbol>) -> (Vec<Operator
     loop {
         symbols.sort();
         symbols.dedup();
-        if std::mem::replace(&mut known, symbols.len()) == symbols.len() {
+        if symbols.len() == known {
             return (operators.into_iter().filter(|it| helps(it, &symbols)).collect(), symbols);
         }
+        known = symbols.len();
         let helping = operators.iter().filter(|operator| helps(operator, &symbols));
         let needed: Vec<_> = helping.flat_map(|it| &it.needs).map(|atom| atom.symbol).collect();
         symbols.extend(needed);
