@@ -2,7 +2,10 @@
 //!
 //! It never sees the tabletop. `examples/own_env.rs` shows it in use.
 
+mod flagged;
+mod learning;
 mod outcomes;
+mod plot;
 mod rollout;
 mod scaling;
 mod skill_set;
@@ -12,82 +15,20 @@ mod trained;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use valuespace_gym::{Action, Env, Start, Status, stream};
-use valuespace_nn::decayed;
-use valuespace_planners::{
-    Executive, Experience, Memory, Order, Planner, PlannerKind, Problem, Query, Strategy,
-    StrategyLearner, Theory, Verdict, explore,
-};
-use valuespace_vfs::{Goal, Scale, SkillEnv, SkillSet, Stop, checked_values};
+use valuespace_gym::{Action, stream};
+use valuespace_planners::{Memory, Planner, PlannerKind, Problem, Query, Strategy, Theory};
+use valuespace_vfs::{Goal, Scale, SkillSet, checked_values};
 
+use self::flagged::flagged;
+pub use self::learning::{Budget, State, Watch};
 pub use self::rollout::{Rollout, Run};
+use self::skill_set::OwnSkills;
 pub use self::skill_set::{Callback, REWARD, Skill};
-use self::skill_set::{Flagged, OwnSkills, flagged};
 pub use self::storage::{load_theory, save_theory};
 pub use self::trained::TrainedSkill;
 
-const RATE: f32 = 2e-3;
-/// Fitting pauses after this many updates, to lower its rate and report its progress.
-const STAGE_UPDATES: usize = 25;
-/// The most skill runs in one episode of exploration, and the share of them that is drawn from all
-/// skills rather than from those that read "can".
-const WALK_LENGTH: usize = 60;
-const WILD_SHARE: f64 = 0.15;
-const MAX_BUDGET: usize = 10_000_000;
 const NEVER_REWARDED: &str = "no episode ended with a positive reward while learning, so \
     that cannot be the goal: name a skill as the goal, or learn from more runs";
-
-/// Told the phase and how much of it is done. An error stops the learning and changes nothing.
-pub type Watch<'a> = &'a mut dyn FnMut(&str, f32) -> Result<()>;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Budget {
-    /// Skill runs in the env.
-    pub runs: usize,
-    /// Updates of each network.
-    pub updates: usize,
-    pub seed: u64,
-}
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self { runs: 2000, updates: 2000, seed: 0 }
-    }
-}
-
-impl Budget {
-    fn check(self) -> Result<()> {
-        let Self { runs, updates, .. } = self;
-        ensure!(
-            [runs, updates].iter().all(|amount| (1..=MAX_BUDGET).contains(amount)),
-            "runs and updates must be from 1 to {MAX_BUDGET}, not {runs} and {updates}"
-        );
-        Ok(())
-    }
-}
-
-/// For each stage: the share that is done before it, and its updates.
-fn stages(updates: usize) -> impl Iterator<Item = (f32, usize)> {
-    let stage =
-        move |done: usize| (done as f32 / updates as f32, STAGE_UPDATES.min(updates - done));
-    (0..updates).step_by(STAGE_UPDATES).map(stage)
-}
-
-/// What skills are chosen from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    Values,
-    /// The raw observation, as a baseline. It has a policy for the env's reward, and no model.
-    Observation,
-}
-
-impl State {
-    pub const ALL: [Self; 2] = [Self::Values, Self::Observation];
-
-    pub fn name(self) -> &'static str {
-        ["values", "observation"][self as usize]
-    }
-}
 
 #[derive(Clone)]
 pub struct ValueSpace {
@@ -105,67 +46,6 @@ impl ValueSpace {
 
     fn unlearned(skills: OwnSkills) -> Self {
         Self { skills, strategy: Strategy::default(), is_unrewarded: false }
-    }
-
-    /// Learns a value for each skill that has only a success check. Any model, policy and rules
-    /// are dropped, since they were made for the old values.
-    pub fn learn_values(&mut self, env: &mut dyn Env, budget: Budget, watch: Watch) -> Result<()> {
-        budget.check()?;
-        *self = Self::unlearned(outcomes::learn(self.skills.clone(), env, budget, watch)?);
-        Ok(())
-    }
-
-    /// Learns any missing values, then the model, the policy and the rules, from random skill runs.
-    pub fn learn(
-        &mut self,
-        env: &mut dyn Env,
-        state: State,
-        budget: Budget,
-        watch: Watch,
-    ) -> Result<()> {
-        budget.check()?;
-        let mut skills = self.skills.clone();
-        if skills.lacks_values() {
-            skills = outcomes::learn(skills, env, budget, watch)?;
-        }
-        skills.shows_observation = state == State::Observation;
-        let (rng, families) =
-            (&mut stream(budget.seed, "strategy", 0), skills.axes().families().to_vec());
-        let width = if skills.shows_observation { env.observation_space().size() } else { 0 };
-        let factors = scaling::factors(&env.observation_space());
-        let mut env = SkillEnv::new(Flagged::new(env), Box::new(skills.clone()));
-        let (mut walks, mut spent) = (Vec::new(), 0);
-        while spent < budget.runs {
-            watch("exploring", spent as f32 / budget.runs as f32)?;
-            let mut walk = explore(&mut env, WALK_LENGTH, WILD_SHARE, rng)?.snapped(&skills);
-            for state in &mut walk.states {
-                skills.conceal(state);
-                scaling::scale(&mut state[families.len()..], &factors);
-            }
-            spent += walk.skills.len().max(1);
-            walks.push(walk);
-        }
-
-        let reward = skills.reward_axis();
-        let is_rewarded =
-            walks.iter().flat_map(|walk| &walk.states).any(|state| state[reward] == 1.0);
-        ensure!(is_rewarded || width == 0, NEVER_REWARDED);
-        let experience =
-            Experience::new(&families, width, &walks)?.favouring(is_rewarded.then_some(reward));
-        let theory = (width == 0).then(|| Theory::learn(&experience.logs())).transpose()?;
-        let mut learner = StrategyLearner::new(&families, width, rng);
-        for (progress, updates) in stages(budget.updates) {
-            watch("fitting the model and the policy", progress)?;
-            learner.fit(&experience, updates, decayed(RATE, progress), rng)?;
-        }
-        let mut strategy = Strategy { theory: theory.map(Arc::new), ..learner.strategy() };
-        // The code is the end of each of the policy's rows.
-        strategy.policy = strategy.policy.map(|net| {
-            let factors = [&vec![1.0; net.inputs() - width], &factors[..width]].concat();
-            Arc::unwrap_or_clone(net).after_scaling(&factors).into()
-        });
-        *self = Self { skills, strategy, is_unrewarded: !is_rewarded };
-        Ok(())
     }
 
     /// Skills named like `stack(a, b)` share their rules with all others named `stack`.
@@ -212,71 +92,16 @@ impl ValueSpace {
         kind: PlannerKind,
         seed: u64,
     ) -> Result<Option<Vec<String>>> {
-        let (goal, mut skills, observation) =
-            (self.goal(goal)?, self.skills.as_planners_see_them(), flagged(observation));
-        let (values, code) =
-            (checked_values(&mut skills, &observation)?, skills.code(&observation)?);
+        let goal = self.goal(goal)?;
+        let mut skills = self.skills.as_planners_see_them();
+        let observation = flagged(observation);
+        let values = checked_values(&mut skills, &observation)?;
+        let code = skills.code(&observation)?;
         let mut planner = self.planner(kind, code.len())?;
         let query =
             Query { state: &[values, code].concat(), goal: &goal, memory: &Memory::default() };
         let plan = query.answer(planner.as_mut(), &mut stream(seed, "planner", 0))?;
         Ok(plan.map(|plan| plan.into_iter().map(|skill| skills.axes().name(skill)).collect()))
-    }
-
-    /// Plays one episode from `reset(seed)`. Skills are chosen and stopped by their values alone;
-    /// success checks only score the end.
-    pub fn run(
-        &self,
-        env: &mut dyn Env,
-        goal: &[String],
-        kind: PlannerKind,
-        seed: u64,
-        max_runs: usize,
-    ) -> Result<Rollout> {
-        let (goal, mut skills) = (self.goal(goal)?, self.skills.clone());
-        let width = if skills.shows_observation { env.observation_space().size() } else { 0 };
-        let (seen, planner) = (Box::new(skills.as_planners_see_them()), self.planner(kind, width)?);
-        let mut executive =
-            Executive::new(seen, planner, goal.clone(), stream(seed, "planner", 0))?;
-        let mut env = Flagged::new(env);
-        let mut observation = env.reset(Start::seeded(seed))?;
-        let mut rollout = Rollout::new(self.names(), checked_values(&mut skills, &observation)?);
-        let mut is_in_run = false;
-        rollout.ending = loop {
-            match executive.next(&observation)? {
-                Order::Act(action) if skill_set::is_idle(&action) => {}
-                Order::Act(_) if !is_in_run && rollout.runs.len() >= max_runs => {
-                    break Verdict::words(None).into();
-                }
-                Order::Act(action) => {
-                    let skill = executive.plan().map(|plan| plan.skills[0]);
-                    let step = env.step(&action)?;
-                    rollout.add(
-                        skill,
-                        is_in_run,
-                        checked_values(&mut skills, &step.observation)?,
-                        step.reward,
-                    );
-                    (observation, is_in_run) = (step.observation, skill.is_some());
-                    match step.status {
-                        Status::Running => {}
-                        Status::Terminated => break "the env ended the episode".into(),
-                        Status::Truncated => break "the env ran out of time".into(),
-                    }
-                }
-                Order::Report(record) => {
-                    is_in_run = false;
-                    // With a partial view, coming to the same values again need not be a circle.
-                    if record.stop == Some(Stop::Finished) && record.steps > 0 {
-                        executive.forget();
-                    }
-                }
-                Order::Halt(verdict) => break Verdict::words(Some(&verdict)).into(),
-            }
-        };
-        let holds = goal.axes().map(|axis| skills.holds(axis, &observation));
-        rollout.success = holds.collect::<Result<Vec<_>>>()?.into_iter().all(|holds| holds);
-        Ok(rollout)
     }
 
     fn goal(&self, wanted: &[String]) -> Result<Goal> {

@@ -11,9 +11,10 @@ use valuespace_nn::{Learner, decayed};
 use valuespace_skills::{Sample, Samples, fit_outcome_values, new_outcome_net};
 use valuespace_vfs::{Reading, Scale, SkillSet};
 
+use super::flagged::{Flagged, unflagged};
+use super::learning::{Budget, RATE, Watch, stages};
 use super::scaling::{factors, scale};
-use super::skill_set::{Flagged, OwnSkills, unflagged};
-use super::{Budget, RATE, Watch, stages};
+use super::skill_set::OwnSkills;
 
 const ROUNDS: usize = 4;
 const HIDDEN: [usize; 2] = [128, 128];
@@ -91,11 +92,9 @@ fn chain(
                 break (has_stopped || status == Status::Terminated).then_some(holds);
             }
             settled += usize::from(has_stopped);
-            let step = env.step(&if has_stopped {
-                skills.rest()
-            } else {
-                skills.act(skill, &observation)?
-            })?;
+            let action =
+                if has_stopped { skills.rest() } else { skills.act(skill, &observation)? };
+            let step = env.step(&action)?;
             (observation, status) = (step.observation, step.status);
         };
         moments.iter_mut().for_each(|(observation, _)| scale(observation, factors));

@@ -1,10 +1,13 @@
-use anyhow::Result;
-use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+//! Plays one episode in the user's env, and keeps its values.
 
-const LANE_HEIGHT: i32 = 56;
-const PLOT_WIDTH: i32 = 720;
-const MARGIN: i32 = 36;
+use anyhow::Result;
+use valuespace_gym::{Env, Start, Status, stream};
+use valuespace_planners::{Executive, Order, PlannerKind, Verdict};
+use valuespace_vfs::{Stop, checked_values};
+
+use super::ValueSpace;
+use super::flagged::Flagged;
+use super::skill_set::is_idle;
 
 /// One run of a skill.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,7 +18,7 @@ pub struct Run {
     pub steps: usize,
 }
 
-/// One episode of a [`ValueSpace`](super::ValueSpace).
+/// One episode of a [`ValueSpace`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rollout {
     pub names: Vec<String>,
@@ -30,7 +33,7 @@ pub struct Rollout {
 }
 
 impl Rollout {
-    pub(super) fn new(names: Vec<String>, mut values: Vec<f32>) -> Self {
+    fn new(names: Vec<String>, mut values: Vec<f32>) -> Self {
         values.truncate(names.len());
         Self {
             names,
@@ -43,13 +46,7 @@ impl Rollout {
     }
 
     /// Adds one env step, which may go on with the last run.
-    pub(super) fn add(
-        &mut self,
-        skill: Option<usize>,
-        is_same_run: bool,
-        mut values: Vec<f32>,
-        reward: f32,
-    ) {
+    fn add(&mut self, skill: Option<usize>, is_same_run: bool, mut values: Vec<f32>, reward: f32) {
         match (skill, self.runs.last_mut()) {
             (Some(_), Some(run)) if is_same_run => run.steps += 1,
             (Some(skill), _) => {
@@ -61,55 +58,61 @@ impl Rollout {
         self.values.push(values);
         self.reward += reward;
     }
+}
 
-    /// Each skill's value over time, with its runs shaded.
-    pub fn to_svg(&self) -> Result<String> {
-        let longest = self.names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
-        let (left, bottom) =
-            (24 + 9 * longest as i32, MARGIN + LANE_HEIGHT * self.names.len() as i32);
-        let steps = (self.values.len() - 1).max(1);
-        let x = |step: usize| left + (step * PLOT_WIDTH as usize / steps) as i32;
-        let mut svg = String::new();
-        let size = ((left + PLOT_WIDTH + 70) as u32, (bottom + MARGIN) as u32);
-        let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
-        let write = |text: &str, at, size: u32, side| {
-            page.draw_text(
-                text,
-                &TextStyle::from(("sans-serif", size)).pos(Pos::new(side, VPos::Center)),
-                at,
-            )
-        };
-        page.fill(&WHITE)?;
-        let verdict = if self.success { "Success" } else { "Failure" };
-        write(
-            &format!("{verdict} after {} skill runs, which are shaded", self.runs.len()),
-            (left, 16),
-            19,
-            HPos::Left,
+impl ValueSpace {
+    /// Plays one episode from `reset(seed)`. Skills are chosen and stopped by their values alone;
+    /// success checks only score the end.
+    pub fn run(
+        &self,
+        env: &mut dyn Env,
+        goal: &[String],
+        kind: PlannerKind,
+        seed: u64,
+        max_runs: usize,
+    ) -> Result<Rollout> {
+        let goal = self.goal(goal)?;
+        let mut skills = self.skills.clone();
+        let mut executive = Executive::new(
+            Box::new(skills.as_planners_see_them()),
+            self.planner(kind, skills.code_width(env))?,
+            goal.clone(),
+            stream(seed, "planner", 0),
         )?;
-        for (skill, name) in self.names.iter().enumerate() {
-            let top = MARGIN + LANE_HEIGHT * skill as i32;
-            let y = |value: f32| top + 6 + ((1.0 - value) * (LANE_HEIGHT - 20) as f32) as i32;
-            let colour = HSLColor((0.58 + 0.38 * skill as f64).fract(), 0.75, 0.4);
-            write(name, (left - 10, y(0.5)), 17, HPos::Right)?;
-            for run in self.runs.iter().filter(|run| run.skill == skill) {
-                let corners = [(x(run.start), y(1.1)), (x(run.start + run.steps) - 1, y(-0.1))];
-                page.draw(&Rectangle::new(corners, colour.mix(0.18).filled()))?;
+        let mut env = Flagged::new(env);
+        let mut observation = env.reset(Start::seeded(seed))?;
+        let mut rollout = Rollout::new(self.names(), checked_values(&mut skills, &observation)?);
+        let mut is_in_run = false;
+        rollout.ending = loop {
+            match executive.next(&observation)? {
+                Order::Act(action) if is_idle(&action) => {}
+                Order::Act(_) if !is_in_run && rollout.runs.len() >= max_runs => {
+                    break Verdict::words(None).into();
+                }
+                Order::Act(action) => {
+                    let skill = executive.plan().map(|plan| plan.skills[0]);
+                    let step = env.step(&action)?;
+                    let values = checked_values(&mut skills, &step.observation)?;
+                    rollout.add(skill, is_in_run, values, step.reward);
+                    (observation, is_in_run) = (step.observation, skill.is_some());
+                    match step.status {
+                        Status::Running => {}
+                        Status::Terminated => break "the env ended the episode".into(),
+                        Status::Truncated => break "the env ran out of time".into(),
+                    }
+                }
+                Order::Report(record) => {
+                    is_in_run = false;
+                    // With a partial view, coming to the same values again need not be a circle.
+                    if record.stop == Some(Stop::Finished) && record.steps > 0 {
+                        executive.forget();
+                    }
+                }
+                Order::Halt(verdict) => break Verdict::words(Some(&verdict)).into(),
             }
-            for reading in valuespace_vfs::Reading::ALL {
-                let level = y(reading.value());
-                page.draw(&PathElement::new([(x(0), level), (x(steps), level)], BLACK.mix(0.12)))?;
-                write(reading.name(), (x(steps) + 8, level), 13, HPos::Left)?;
-            }
-            let line =
-                self.values.iter().enumerate().map(|(step, values)| (x(step), y(values[skill])));
-            page.draw(&PathElement::new(line.collect::<Vec<_>>(), colour.stroke_width(2)))?;
-        }
-        write("0", (x(0), bottom + 6), 15, HPos::Center)?;
-        write("env steps", (left + PLOT_WIDTH / 2, bottom + 6), 15, HPos::Center)?;
-        write(&steps.to_string(), (x(steps), bottom + 6), 15, HPos::Center)?;
-        page.present()?;
-        drop(page);
-        Ok(svg)
+        };
+        let holds = goal.axes().map(|axis| skills.holds(axis, &observation));
+        rollout.success = holds.collect::<Result<Vec<_>>>()?.into_iter().all(|holds| holds);
+        Ok(rollout)
     }
 }

@@ -19,30 +19,33 @@ pub(super) fn scale(entries: &mut [f32], factors: &[f32]) {
     entries.iter_mut().zip(factors).for_each(|(entry, factor)| *entry *= factor);
 }
 
-pub(super) struct Scaled(pub Box<dyn Env>, pub Vec<f32>);
+pub(super) struct Scaled {
+    pub env: Box<dyn Env>,
+    pub factors: Vec<f32>,
+}
 
 impl Env for Scaled {
     fn observation_space(&self) -> Bounds {
-        Bounds::uniform(self.1.len(), f32::MIN, f32::MAX)
+        Bounds::uniform(self.factors.len(), f32::MIN, f32::MAX)
     }
 
     fn action_space(&self) -> ActionSpace {
-        self.0.action_space()
+        self.env.action_space()
     }
 
     fn has_graded_starts(&self) -> bool {
-        self.0.has_graded_starts()
+        self.env.has_graded_starts()
     }
 
     fn reset(&mut self, start: Start) -> Result<Vec<f32>> {
-        let mut observation = self.0.reset(start)?;
-        scale(&mut observation, &self.1);
+        let mut observation = self.env.reset(start)?;
+        scale(&mut observation, &self.factors);
         Ok(observation)
     }
 
     fn step(&mut self, action: &Action) -> Result<Step> {
-        let mut step = self.0.step(action)?;
-        scale(&mut step.observation, &self.1);
+        let mut step = self.env.step(action)?;
+        scale(&mut step.observation, &self.factors);
         Ok(step)
     }
 }

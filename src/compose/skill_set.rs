@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use valuespace_gym::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
+use valuespace_gym::{Action, Env};
 use valuespace_nn::Mlp;
 use valuespace_skills::outcome_value;
 use valuespace_vfs::{Axes, Family, Reading, Scale, SkillSet, StopRule};
+
+use super::flagged::unflagged;
 
 /// The goal "the env ends the episode with a positive reward".
 pub const REWARD: &str = "reward";
@@ -28,13 +30,15 @@ pub struct Skill {
     pub max_steps: usize,
 }
 
-/// Its observations are those of a [`Flagged`] env.
+/// Its observations are those of a [`Flagged`](super::flagged::Flagged) env.
 #[derive(Clone)]
 pub(super) struct OwnSkills {
     pub list: Arc<[Skill]>,
     /// For each skill, its learned value if it has one.
     pub nets: Vec<Option<Arc<Mlp>>>,
+    /// Whether planners get the raw observation as a code, in place of the values.
     pub shows_observation: bool,
+    /// Whether `values` applies [`conceal`](Self::conceal).
     hides_values: bool,
     rest: Option<Action>,
     axes: Axes,
@@ -77,6 +81,10 @@ impl OwnSkills {
 
     pub fn lacks_values(&self) -> bool {
         self.list.iter().zip(&self.nets).any(|(skill, net)| skill.value.is_none() && net.is_none())
+    }
+
+    pub fn code_width(&self, env: &dyn Env) -> usize {
+        if self.shows_observation { env.observation_space().size() } else { 0 }
     }
 
     pub fn settle_steps(&self) -> usize {
@@ -174,43 +182,4 @@ impl SkillSet for OwnSkills {
 /// Without a rest action, waiting takes no step.
 pub(super) fn is_idle(action: &Action) -> bool {
     matches!(action, Action::Continuous(entries) if entries.is_empty())
-}
-
-/// An observation of a running episode.
-pub(super) fn flagged(observation: &[f32]) -> Vec<f32> {
-    [observation, &[0.0; 2]].concat()
-}
-
-pub(super) fn unflagged(observation: &[f32]) -> &[f32] {
-    &observation[..observation.len() - 2]
-}
-
-/// An env whose observations end with two flags: it has terminated; and with a positive reward.
-pub(super) struct Flagged<'a>(&'a mut dyn Env);
-
-impl<'a> Flagged<'a> {
-    pub fn new(env: &'a mut dyn Env) -> Self {
-        Self(env)
-    }
-}
-
-impl Env for Flagged<'_> {
-    fn observation_space(&self) -> Bounds {
-        Bounds([self.0.observation_space().0, vec![[0.0, 1.0]; 2]].concat())
-    }
-
-    fn action_space(&self) -> ActionSpace {
-        self.0.action_space()
-    }
-
-    fn reset(&mut self, start: Start) -> Result<Vec<f32>> {
-        Ok(flagged(&self.0.reset(start)?))
-    }
-
-    fn step(&mut self, action: &Action) -> Result<Step> {
-        let mut step = self.0.step(action)?;
-        let is_over = step.status == Status::Terminated;
-        step.observation.extend([is_over, is_over && step.reward > 0.0].map(f32::from));
-        Ok(step)
-    }
 }

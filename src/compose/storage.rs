@@ -1,11 +1,11 @@
-//! Saves what was learned as one file: a few facts about it, and safetensors weights.
+//! Saves what was learned as one file: a header, and safetensors weights.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use valuespace_agent::{read_limited, write_atomically};
 use valuespace_gym::envelope::Format;
 use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
@@ -17,20 +17,29 @@ const FORMAT: Format = Format { name: "valuespace value space", version: 1 };
 const THEORY_FORMAT: Format = Format { name: "valuespace theory", version: 1 };
 const MAX_BYTES: u64 = 1 << 30;
 
+/// What a saved value space holds besides its networks.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    names: Vec<String>,
+    shows_observation: bool,
+    is_unrewarded: bool,
+    theory: Option<Arc<Theory>>,
+}
+
 pub(super) fn write(
     path: &Path,
     format: Format,
-    facts: impl Serialize,
+    header: impl Serialize,
     networks: &Networks,
 ) -> Result<()> {
-    write_atomically(path, &format.seal(&(facts, save_networks(networks)?))?)
+    write_atomically(path, &format.seal(&(header, save_networks(networks)?))?)
 }
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(T, Networks)> {
     let bytes = read_limited(path, MAX_BYTES)?;
     let open = || {
-        let (facts, weights): (T, Vec<u8>) = format.open(&bytes)?;
-        anyhow::Ok((facts, load_networks(&weights)?))
+        let (header, weights): (T, Vec<u8>) = format.open(&bytes)?;
+        anyhow::Ok((header, load_networks(&weights)?))
     };
     open().with_context(|| format!("cannot load {}", path.display()))
 }
@@ -62,16 +71,19 @@ impl ValueSpace {
             !networks.is_empty() || theory.is_some(),
             "nothing has been learned, so there is nothing to save"
         );
-        let facts = (self.names(), self.skills.shows_observation, self.is_unrewarded, theory);
-        write(path, FORMAT, facts, &networks)
+        let header = Header {
+            names: self.names(),
+            shows_observation: self.skills.shows_observation,
+            is_unrewarded: self.is_unrewarded,
+            theory,
+        };
+        write(path, FORMAT, header, &networks)
     }
 
     /// Takes what [`save`](Self::save) wrote for the same skills in the same order.
     pub fn load(&mut self, path: &Path) -> Result<()> {
-        let ((names, shows_observation, is_unrewarded, theory), mut networks): (
-            (Vec<String>, _, _, _),
-            _,
-        ) = read(path, FORMAT)?;
+        let (Header { names, shows_observation, is_unrewarded, theory }, mut networks) =
+            read(path, FORMAT)?;
         ensure!(
             names == self.names(),
             "{} was saved for the skills {names:?}, not {:?}",

@@ -37,10 +37,11 @@ impl TrainedSkill {
             "training needs at least one step, a gamma from 0 to 1, and layers of 1 to 8192 units"
         );
         let factors = factors(&envs.first().context("training needs an env")?.observation_space());
-        let envs =
-            envs.into_iter().map(|env| Box::new(Scaled(env, factors.clone())) as Box<dyn Env>);
-        let (mut envs, rng) =
-            (VectorEnv::new(envs.collect(), threads)?, &mut stream(seed, "skill", 0));
+        let envs = envs
+            .into_iter()
+            .map(|env| Box::new(Scaled { env, factors: factors.clone() }) as Box<dyn Env>);
+        let mut envs = VectorEnv::new(envs.collect(), threads)?;
+        let rng = &mut stream(seed, "skill", 0);
         let mut ppo = Ppo::new(config, envs.observation_space().size(), envs.action_space(), rng);
         // Each stage begins new episodes, so long ones need long stages.
         let stages = (total_steps / (2000 * envs.size())).clamp(1, STAGES);
