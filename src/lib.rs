@@ -1,6 +1,7 @@
 //! Compose learned robot skills by planning in the space of their values.
 //!
-//! This package is the command line, and re-exports the libraries behind it.
+//! This package is the command line, and re-exports the libraries behind it. It never sees a
+//! window: what it draws goes to files, or to the viewer as plain marks.
 //!
 //! ```
 //! use valuespace::agent::{Agent, Episode, Settings};

@@ -130,9 +130,8 @@ pub(crate) fn fact_list(facts: &[Fact], episode: &Episode) -> String {
 /// the fewest skills are no longer known.
 pub(crate) fn ending(score: &Score, episode: &Episode, was_poked: bool) -> String {
     let claim = match &score.verdict {
-        Some(Verdict::Done) => "The values say that the goal holds.".into(),
-        Some(Verdict::NoPlan(reason)) => format!("The agent stopped: {reason}."),
-        None => "The budget of skill runs is used up.".into(),
+        Some(Verdict::NoPlan(reason)) => format!("The agent stopped: {reason}"),
+        other => capitalised(Verdict::words(other.as_ref())),
     };
     let truth = if score.succeeded() {
         "Success".into()
@@ -145,5 +144,10 @@ pub(crate) fn ending(score: &Score, episode: &Episode, was_poked: bool) -> Strin
         format!("; the fewest possible is {}", score.fewest_skills)
     };
     let plural = if score.skills == 1 { "" } else { "s" };
-    format!("{claim} {truth} after {} skill{plural}{fewest}.", score.skills)
+    format!("{claim}. {truth} after {} skill{plural}{fewest}.", score.skills)
+}
+
+fn capitalised(words: &str) -> String {
+    let mut letters = words.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }

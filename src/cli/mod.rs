@@ -8,6 +8,7 @@ mod run;
 mod setup;
 mod signals;
 mod skills;
+mod summary;
 mod trace;
 mod train;
 

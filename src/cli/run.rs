@@ -3,14 +3,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use serde::Serialize;
-use valuespace_agent::{Agent, Episode, Event, PlannerKind, Score, ValueKind, write_atomically};
+use valuespace_agent::{Agent, Episode, Event, Score, write_atomically};
 use valuespace_env::{Observe, Scenario};
 use valuespace_gym::parallel_map;
 
-use super::narration;
+use super::narration::Narrator;
 use super::options::{Threads, check_picture_path, progress_bar, read_text};
 use super::setup::Setup;
+use super::summary::Summary;
 use super::trace::{self, TraceFile};
 use crate::recording::ending;
 use crate::video;
@@ -49,27 +49,11 @@ struct Played {
     trace: String,
 }
 
-#[derive(Serialize)]
-struct Summary {
-    format_version: u32,
-    episodes: usize,
-    successes: usize,
-    /// These two are over the successful episodes, and `None` without any.
-    mean_skills: Option<f64>,
-    mean_optimal_skills: Option<f64>,
-    /// The median.
-    decision_ms: Option<f64>,
-    /// `None` for a given plan.
-    planner: Option<PlannerKind>,
-    values: ValueKind,
-    seed: u64,
-}
-
 impl Run {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
-        let (scenario, agent, threads) =
-            (self.setup.scene.scenario()?, self.setup.agent.load()?, self.threads.count());
-        // A goal with no plan is refused before an earlier trace is overwritten.
+        let scenario = self.setup.scene.scenario()?;
+        let agent = self.setup.agent.load()?;
+        let threads = self.threads.count();
         let settings = self.setup.settings();
         let script =
             self.plan.as_deref().map(|path| self.read_plan(path, &agent, &scenario)).transpose()?;
@@ -77,6 +61,7 @@ impl Run {
             Some(skills) => Episode::scripted(&agent, &scenario, settings, index, skills),
             None => Episode::new(&agent, &scenario, settings, index),
         };
+        // A goal with no plan is refused here, before an earlier trace is overwritten.
         let first = begin(0)?;
         if let Some(path) = &self.video {
             check_picture_path(path, "gif").context("--video")?;
@@ -85,11 +70,10 @@ impl Run {
         let mut trace = self.trace.as_deref().map(TraceFile::create).transpose()?;
         let bar = progress_bar("episodes", self.episodes);
         let (mut scores, mut decision_ms) = (Vec::new(), Vec::new());
-        for first in (0..self.episodes).step_by(BATCH * threads) {
-            let batch = (first..self.episodes).take(BATCH * threads);
-            for played in parallel_map(threads, batch, |index| {
-                self.play(begin(index)?, index).inspect(|_| bar.inc(1))
-            })? {
+        let play = |index| self.play(begin(index)?, index).inspect(|_| bar.inc(1));
+        for start in (0..self.episodes).step_by(BATCH * threads) {
+            let batch = (start..self.episodes).take(BATCH * threads);
+            for played in parallel_map(threads, batch, play)? {
                 if !self.json && !played.text.is_empty() {
                     bar.suspend(|| out.write_all(played.text.as_bytes()))?;
                 }
@@ -100,7 +84,7 @@ impl Run {
         }
         bar.finish_and_clear();
         trace.map(TraceFile::finish).transpose()?;
-        let summary = self.summary(&scores, decision_ms);
+        let summary = Summary::new(&scores, decision_ms, settings, script.is_some());
         if self.json {
             writeln!(out, "{}", serde_json::to_string(&summary)?)?;
         } else if self.episodes > 1 {
@@ -117,7 +101,7 @@ impl Run {
     }
 
     fn play(&self, mut episode: Episode, index: u64) -> Result<Played> {
-        let mut narrator = (self.episodes == 1).then(|| narration::Narrator::new(&episode));
+        let mut narrator = (self.episodes == 1).then(|| Narrator::new(&episode));
         let (mut decision_ms, mut trace) = (Vec::new(), String::new());
         loop {
             let event = episode.advance()?;
@@ -142,64 +126,5 @@ impl Run {
                 Event::Stepped | Event::Disturbed(_) => {}
             }
         }
-    }
-
-    fn summary(&self, scores: &[Score], mut decision_ms: Vec<f64>) -> Summary {
-        let successes: Vec<&Score> = scores.iter().filter(|score| score.succeeded()).collect();
-        let mean = |count: fn(&&Score) -> usize| {
-            (!successes.is_empty())
-                .then(|| successes.iter().map(count).sum::<usize>() as f64 / successes.len() as f64)
-        };
-        decision_ms.sort_by(f64::total_cmp);
-        Summary {
-            format_version: 1,
-            episodes: scores.len(),
-            successes: successes.len(),
-            mean_skills: mean(|score| score.skills),
-            mean_optimal_skills: mean(|score| score.fewest_skills),
-            decision_ms: decision_ms.get(decision_ms.len() / 2).copied(),
-            planner: self.plan.is_none().then_some(self.setup.planner),
-            values: self.setup.values,
-            seed: self.setup.seed,
-        }
-    }
-}
-
-impl Summary {
-    fn print(&self, out: &mut dyn Write) -> Result<()> {
-        let Self { episodes, successes, .. } = *self;
-        let [low, high] =
-            wilson_interval(successes as f64, episodes as f64).map(|share| 100.0 * share);
-        writeln!(
-            out,
-            "succeeded  {successes} of {episodes} episodes ({:.1}%; 95% interval {low:.1} to {high:.1})",
-            100.0 * successes as f64 / episodes as f64
-        )?;
-        if let (Some(used), Some(fewest)) = (self.mean_skills, self.mean_optimal_skills) {
-            writeln!(out, "skills     {used:.2} per success; the fewest possible is {fewest:.2}")?;
-        }
-        if let Some(median) = self.decision_ms {
-            writeln!(out, "decision   {median:.2} ms (median)")?;
-        }
-        Ok(())
-    }
-}
-
-/// Wilson's 95% interval for a share, which stays sensible next to 0 and 1.
-fn wilson_interval(successes: f64, trials: f64) -> [f64; 2] {
-    const Z: f64 = 1.96;
-    let spread = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
-    [-spread, spread]
-        .map(|side| ((successes + Z * Z / 2.0 + side) / (trials + Z * Z)).clamp(0.0, 1.0))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_interval_matches_a_textbook_case() {
-        let [low, high] = wilson_interval(8.0, 10.0);
-        assert!((low - 0.490).abs() < 1e-3 && (high - 0.943).abs() < 1e-3, "{low} {high}");
     }
 }

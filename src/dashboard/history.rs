@@ -9,7 +9,8 @@ use crate::recording::Moment;
 
 const TEXT_SIZE: f32 = 11.0;
 const LINE_HEIGHT: f32 = 16.0;
-const LANE_HEIGHTS: [f32; 2] = [17.0, 34.0];
+const MIN_LANE_HEIGHT: f32 = 17.0;
+const MAX_LANE_HEIGHT: f32 = 34.0;
 
 pub(super) fn draw(board: &Dashboard, sheet: &mut Sheet, mut area: Area, span: usize) {
     let first = (board.moments.len() - 1).saturating_sub(span);
@@ -22,8 +23,8 @@ pub(super) fn draw(board: &Dashboard, sheet: &mut Sheet, mut area: Area, span: u
         sheet.aligned(heading, side, TEXT_SIZE, theme::FAINT, &time);
     }
 
-    let axes = lanes(board, shown, (area.height() / LANE_HEIGHTS[0]) as usize);
-    let height = (area.height() / axes.len() as f32).min(LANE_HEIGHTS[1]);
+    let axes = lanes(board, shown, (area.height() / MIN_LANE_HEIGHT) as usize);
+    let height = (area.height() / axes.len() as f32).min(MAX_LANE_HEIGHT);
     let mut plot = area.cut_top(height * axes.len() as f32);
     let mut names = plot.cut_left(gutter);
     let share = |step: usize| step as f32 / span as f32;

@@ -7,6 +7,7 @@ use super::{Area, Dashboard, Sheet, theme};
 
 const TEXT_SIZE: f32 = 12.0;
 const ROW_HEIGHT: f32 = 16.0;
+const CHIP_HEIGHT: f32 = 19.0;
 
 impl Dashboard<'_> {
     /// The goal, any subgoal and rule in use, and any news. It is made to lie over the scene.
@@ -32,18 +33,24 @@ impl Dashboard<'_> {
         let Some(plan) = &self.now().plan else {
             return sheet.text(area.cut_top(ROW_HEIGHT), TEXT_SIZE, theme::FAINT, "No skill runs.");
         };
-        let mut line = area.cut_top(ROW_HEIGHT + 3.0);
+        let mut line = area.cut_top(CHIP_HEIGHT);
         for (index, &skill) in plan.skills.iter().enumerate() {
             let name = &self.legend.names[skill];
             let width = (text_width(name.chars().count() + 1, TEXT_SIZE) + 8.0).min(area.width());
-            let (left, is_last_line) =
-                (plan.skills.len() - index, area.height() < ROW_HEIGHT + 3.0);
-            let kept = if is_last_line && left > 1 { text_width(9, TEXT_SIZE) } else { 0.0 };
+            let remaining = plan.skills.len() - index;
+            let is_last_line = area.height() < CHIP_HEIGHT;
+            // Room for "+N more".
+            let kept = if is_last_line && remaining > 1 { text_width(9, TEXT_SIZE) } else { 0.0 };
             if width + kept > line.width() {
                 if is_last_line {
-                    return sheet.text(line, TEXT_SIZE, theme::FAINT, &format!("+{left} more"));
+                    return sheet.text(
+                        line,
+                        TEXT_SIZE,
+                        theme::FAINT,
+                        &format!("+{remaining} more"),
+                    );
                 }
-                line = area.cut_top(ROW_HEIGHT + 3.0);
+                line = area.cut_top(CHIP_HEIGHT);
             }
             let mut chip = line.cut_left(width).inset_by(0.0, 1.5);
             chip.cut_right(4.0);
