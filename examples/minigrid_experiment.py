@@ -29,6 +29,7 @@ def learn_skills(lessons, folder, seed, effort):
 
 
 def learn_values(skills, env, path, seed, effort):
+    """Returns a function that makes a space with these values for any env."""
     if not path.exists():
         budget = {"runs": round(effort * 16_000), "updates": round(effort * 4000), "seed": seed}
         vs.ValueSpace(env, skills).learn_values(**budget).save(path)
@@ -71,13 +72,13 @@ def main():
     print(
         "| Policy trained on | Tested on | Over values | Over raw observations |\n|---|---|---|---|"
     )
-    space = prepare(rooms.MULTI_ROOM_LESSONS, rooms.View(rooms.OneRoom()), "multi-room")
+    with_values = prepare(rooms.MULTI_ROOM_LESSONS, rooms.View(rooms.OneRoom()), "multi-room")
     envs = {f"{count} rooms": rooms.multi_room(count) for count in flags.rooms}
     for name, env in envs.items():
-        compare(name, space, env, envs if name == "2 rooms" else {name: env}, flags)
+        compare(name, with_values, env, envs if name == "2 rooms" else {name: env}, flags)
     env = rooms.key_corridor()
-    space = prepare(rooms.KEY_CORRIDOR_LESSONS, env, "key-corridor")
-    compare("KeyCorridorS3R3", space, env, {"KeyCorridorS3R3": env}, flags)
+    with_values = prepare(rooms.KEY_CORRIDOR_LESSONS, env, "key-corridor")
+    compare("KeyCorridorS3R3", with_values, env, {"KeyCorridorS3R3": env}, flags)
 
 
 if __name__ == "__main__":

@@ -14,15 +14,24 @@ import valuespace as vs
 
 # Cells of the 7x7 view: the agent stands at (3, 6) and looks towards (3, 0).
 AHEAD, LEFT, RIGHT = (3, 5), (2, 6), (4, 6)
-WALL, GOAL, CLOSED = 1, 3, 6
+# Entries of a cell, as in rooms.CELL_CODES.
+WALL, DOOR, GOAL, CLOSED = 1, 2, 3, 6
 
 
 def cells(observation):
     return observation.reshape(7, 7, -1)
 
 
-def faces_door(observation):
+def faces_closed_door(observation):
     return cells(observation)[AHEAD][CLOSED] > 0
+
+
+def faces_door(observation):
+    return cells(observation)[AHEAD][DOOR] > 0
+
+
+def sees_goal(observation):
+    return cells(observation)[..., GOAL].any()
 
 
 def is_in_doorway(observation):
@@ -64,16 +73,10 @@ def main():
     flags = parser.parse_args()
     torch.set_num_threads(1)
 
-    def sees_goal(observation):
-        return cells(observation)[..., GOAL].any()
-
-    def is_at_door(observation):
-        return cells(observation)[AHEAD][2] > 0
-
     find_door, enter, reach_goal = rooms.MULTI_ROOM_LESSONS
     skills = [
-        skill(find_door, flags.steps, faces_door, lambda obs: not sees_goal(obs)),
-        skill(enter, flags.steps // 8, is_in_doorway, is_at_door),
+        skill(find_door, flags.steps, faces_closed_door, lambda obs: not sees_goal(obs)),
+        skill(enter, flags.steps // 8, is_in_doorway, faces_door),
         skill(reach_goal, flags.steps, lambda obs: False, sees_goal),
     ]
     space = vs.ValueSpace(rooms.multi_room(4), skills).learn(runs=min(1500, flags.steps // 50))

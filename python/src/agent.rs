@@ -5,15 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use numpy::{AllowTypeChange, PyArray2, PyArrayLike1, PyArrayLike2};
 use pyo3::prelude::*;
-use valuespace::agent::{
-    self, Episode, Event, Machine, PlannerKind, Recipe, Repertoire, RunFolder, Settings, ValueKind,
-};
+use valuespace::agent::{self, Episode, Event, Machine, Recipe, Repertoire, RunFolder, Settings};
 use valuespace::cli::read_named_scenario;
 use valuespace::gym::{parallel_map, stream};
 use valuespace::planners::{self, Memory, Query, Verdict, Walk};
 use valuespace::vfs::SkillSet;
 
-use crate::convert::{self, Fallible, check_signals, matrix, one_of, watcher};
+use crate::convert::{self, Fallible, check_signals, matrix, planner_named, values_named, watcher};
 use crate::observer::Observer;
 use crate::scenario::Scenario;
 use crate::theory::{Problem, Theory};
@@ -52,9 +50,10 @@ impl Agent {
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> Fallible<()> {
+        let (seed, effort) = settings;
         let recipe = Recipe {
-            seed: settings.0,
-            effort: settings.1,
+            seed,
+            effort,
             pixels_for: pixels_for.map(|agent| agent.0.clone()),
             scenario: scenario.as_deref().map(read_named_scenario).transpose()?,
         };
@@ -131,10 +130,8 @@ impl Agent {
         seed: u64,
     ) -> Fallible<Option<Vec<String>>> {
         let mut skills = self.repertoire(scenario, values)?;
-        let (state, goal) = (
-            skills.values(&observation.as_array().to_vec())?,
-            skills.goal(&scenario.0.fixed_goal()?)?,
-        );
+        let state = skills.values(&observation.as_array().to_vec())?;
+        let goal = skills.goal(&scenario.0.fixed_goal()?)?;
         let mut planner = self.0.planner(planner_named(planner)?, &skills)?;
         let query = Query { state: &state, goal: &goal, memory: &Memory::default() };
         let plan = query.answer(planner.as_mut(), &mut stream(seed, "planner", 0))?;
@@ -150,11 +147,11 @@ impl Agent {
         threads: Option<usize>,
     ) -> Fallible<Vec<Played>> {
         let (planner, values, disturb, seed) = choices;
-        let values = self.repertoire(scenario, &values)?.kind();
+        let values = values_named(&values)?;
         let settings = Settings { planner: planner_named(&planner)?, values, disturb, seed };
         Ok(batched(py, episodes, threads, |index| {
-            let (mut episode, mut skills) =
-                (Episode::new(&self.0, &scenario.0, settings, index as u64)?, Vec::new());
+            let mut episode = Episode::new(&self.0, &scenario.0, settings, index as u64)?;
+            let mut skills = Vec::new();
             loop {
                 match episode.advance()? {
                     Event::Ran(record) => skills.push(episode.axes().name(record.skill())),
@@ -178,7 +175,8 @@ impl Agent {
         seed: u64,
         threads: Option<usize>,
     ) -> Fallible<Vec<Walked<'py>>> {
-        let (skills, (episodes, runs)) = (self.repertoire(scenario, values)?, size);
+        let (episodes, runs) = size;
+        let skills = self.repertoire(scenario, values)?;
         let walks = batched(py, episodes, threads, |index| {
             self.0.explore(&skills, &scenario.0, runs, seed, index as u64)
         })?;
@@ -186,14 +184,6 @@ impl Agent {
             |walk: Walk| Ok((matrix(py, walk.states.concat(), skills.axes().len())?, walk.skills));
         walks.into_iter().map(convert).collect()
     }
-}
-
-fn values_named(name: &str) -> Result<ValueKind> {
-    one_of("kind of value", name, &ValueKind::ALL, ValueKind::name)
-}
-
-pub fn planner_named(name: &str) -> Result<PlannerKind> {
-    one_of("planner", name, &PlannerKind::ALL, PlannerKind::name)
 }
 
 /// Runs jobs in parallel without the GIL, and lets Ctrl-C through between batches.

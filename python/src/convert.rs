@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use valuespace::agent::{PlannerKind, ValueKind};
 
 const MAX_THREADS: usize = 1024;
 
@@ -58,6 +59,14 @@ pub fn one_of<T: Copy>(
     let found = all.iter().copied().find(|&it| name(it).eq_ignore_ascii_case(word.trim()));
     let names = || all.iter().map(|&it| name(it)).collect::<Vec<_>>().join(", ");
     found.with_context(|| format!("unknown {what} {word:?}: use one of {}", names()))
+}
+
+pub fn values_named(name: &str) -> Result<ValueKind> {
+    one_of("kind of value", name, &ValueKind::ALL, ValueKind::name)
+}
+
+pub fn planner_named(name: &str) -> Result<PlannerKind> {
+    one_of("planner", name, &PlannerKind::ALL, PlannerKind::name)
 }
 
 /// The array owns its numbers, so nothing changes it later.

@@ -13,9 +13,8 @@ use valuespace::cli::check_picture_path;
 use valuespace::compose::{self, Budget, Callback, Skill, State};
 use valuespace::gym::Action;
 
-use crate::agent::planner_named;
 use crate::bridge::PythonEnv;
-use crate::convert::{Fallible, matrix, one_of, watcher};
+use crate::convert::{Fallible, matrix, one_of, planner_named, watcher};
 use crate::theory::{Problem, Theory};
 
 /// A name, a value, a success check and the most steps.
@@ -59,7 +58,8 @@ impl ValueSpace {
     ) -> Fallible<Self> {
         let mut space = self.0.clone();
         let (mut env, mut watch) = (PythonEnv::new(adapter)?, watcher(progress));
-        let budget = Budget { runs: budget.0, updates: budget.1, seed: budget.2 };
+        let (runs, updates, seed) = budget;
+        let budget = Budget { runs, updates, seed };
         let state =
             state.map(|state| one_of("state", state, &State::ALL, State::name)).transpose()?;
         adapter.py().detach(|| match state {

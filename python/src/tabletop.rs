@@ -12,7 +12,7 @@ use valuespace::gym::envelope::Format;
 use valuespace::gym::{Action, ActionSpace, Env, Start, Status, stream};
 
 use crate::agent::Agent;
-use crate::convert::{Fallible, one_of};
+use crate::convert::{Fallible, one_of, values_named};
 use crate::scenario::Scenario;
 
 /// The default time limit of a task, for each skill of its shortest plan.
@@ -62,7 +62,7 @@ impl Blueprint {
         values: &str,
         max_runs: Option<usize>,
     ) -> Fallible<Self> {
-        let values = one_of("kind of value", values, &ValueKind::ALL, ValueKind::name)?;
+        let values = values_named(values)?;
         Ok(Self {
             scenario: scenario.0.clone(),
             level: Level::Skills(agent.0.clone(), values, max_runs),
@@ -146,6 +146,7 @@ type Observation<'py> = Bound<'py, PyArray1<f32>>;
 
 #[pyclass]
 pub struct Tabletop {
+    /// The mutex only makes it `Sync`, as PyO3 requires.
     instance: std::sync::Mutex<Instance>,
     has_begun: bool,
 }

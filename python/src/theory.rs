@@ -68,6 +68,7 @@ impl Theory {
             let states = values.rows().into_iter().map(|row| readings(&row.to_vec(), &names));
             let states = states.collect::<Result<_>>()?;
             let skills = runs.iter().map(|run| number(&names, run)).collect::<Result<_>>()?;
+            // Rules take their objects from the skills' names.
             let walk = Walk { objects: 0, states, skills };
             match logs.iter_mut().find(|log| log.names == names) {
                 Some(log) => log.walks.push(walk),
@@ -84,8 +85,8 @@ impl Theory {
     /// A copy with a sketch that solves these small problems. Width 0 gives a general policy.
     #[pyo3(signature = (problems, *, width = 1))]
     fn with_sketch(&self, py: Python, problems: Vec<Problem>, width: usize) -> Fallible<Self> {
-        let (mut theory, problems) =
-            (planners::Theory::clone(&self.0), Vec::from_iter(problems.into_iter().map(|it| it.0)));
+        let mut theory = planners::Theory::clone(&self.0);
+        let problems: Vec<_> = problems.into_iter().map(|it| it.0).collect();
         py.detach(|| theory.learn_sketch(&problems, width))?;
         Ok(Self(theory.into()))
     }

@@ -12,15 +12,18 @@ use crate::convert::{Fallible, watcher};
 
 /// A policy and its critic, with the random stream for its choices.
 #[pyclass]
-pub struct TrainedSkill(compose::TrainedSkill, Rng);
+pub struct TrainedSkill {
+    skill: compose::TrainedSkill,
+    rng: Rng,
+}
 
 impl TrainedSkill {
     fn new(skill: compose::TrainedSkill) -> Self {
-        Self(skill, stream(0, "actions", 0))
+        Self { skill, rng: stream(0, "actions", 0) }
     }
 
     fn inputs(&self, observation: PyReadonlyArray1<f32>) -> Result<Vec<f32>> {
-        let (observation, expected) = (observation.as_array().to_vec(), self.0.critic.inputs());
+        let (observation, expected) = (observation.as_array().to_vec(), self.skill.critic.inputs());
         ensure!(
             observation.len() == expected,
             "expected an observation of {expected} numbers, got {}",
@@ -45,10 +48,8 @@ impl TrainedSkill {
     ) -> Fallible<Self> {
         let env = |adapter| Ok(Box::new(PythonEnv::new(adapter)?) as Box<dyn Env>);
         let envs = adapters.iter().map(env).collect::<PyResult<_>>()?;
-        let (config, mut watch) = (
-            PpoConfig { total_steps: steps, hidden, gamma, ..PpoConfig::default() },
-            watcher(progress),
-        );
+        let config = PpoConfig { total_steps: steps, hidden, gamma, ..PpoConfig::default() };
+        let mut watch = watcher(progress);
         // Python envs take turns with the GIL, so more threads would not help.
         Ok(Self::new(
             py.detach(|| compose::TrainedSkill::train(envs, config, seed, 1, &mut watch))?,
@@ -61,17 +62,17 @@ impl TrainedSkill {
     }
 
     fn save(&self, path: PathBuf) -> Fallible<()> {
-        Ok(self.0.save(&path)?)
+        Ok(self.skill.save(&path)?)
     }
 
     /// Its number of inputs, whether its actions are discrete, and their number.
     fn describe(&self) -> (usize, bool, usize) {
-        let actor = &self.0.actor;
+        let actor = &self.skill.actor;
         (actor.net.inputs(), matches!(actor.space, ActionSpace::Discrete(_)), actor.net.outputs())
     }
 
     fn seed(&mut self, seed: u64) {
-        self.1 = stream(seed, "actions", 0);
+        self.rng = stream(seed, "actions", 0);
     }
 
     fn act(
@@ -80,18 +81,16 @@ impl TrainedSkill {
         observation: PyReadonlyArray1<f32>,
         deterministic: bool,
     ) -> Fallible<Py<PyAny>> {
-        let (inputs, actor) = (self.inputs(observation)?, &self.0.actor);
-        Ok(to_python(
-            py,
-            &if deterministic {
-                actor.act(&inputs)?
-            } else {
-                actor.sample(&inputs, &mut self.1)?
-            },
-        ))
+        let (inputs, actor) = (self.inputs(observation)?, &self.skill.actor);
+        let action = if deterministic {
+            actor.act(&inputs)?
+        } else {
+            actor.sample(&inputs, &mut self.rng)?
+        };
+        Ok(to_python(py, &action))
     }
 
     fn critic(&self, observation: PyReadonlyArray1<f32>) -> Fallible<f32> {
-        Ok(self.0.critic.predict(&self.inputs(observation)?)?[0])
+        Ok(self.skill.critic.predict(&self.inputs(observation)?)?[0])
     }
 }

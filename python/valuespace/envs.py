@@ -119,7 +119,6 @@ class TabletopSkillsEnv(_Env):
 class _VectorEnv(VectorEnv[Any, Any, Any]):
     metadata = {**_Env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     _single_type: type[TabletopEnv | TabletopSkillsEnv]
-
     _time_limit_keyword: str
 
     def __init__(

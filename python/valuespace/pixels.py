@@ -27,7 +27,8 @@ def split(flat: Floats) -> dict[str, Any]:
     start = _native.READINGS
     parts: dict[str, Any] = {"steps": flat[..., :1].copy(), "robot": flat[..., 1:start].copy()}
     for name, side in _VIEWS.items():
-        image = flat[..., start : (start := start + 3 * side * side)]
+        end = start + 3 * side * side
+        image, start = flat[..., start:end], end
         parts[name] = (255 * image + 0.5).astype(np.uint8).reshape(*flat.shape[:-1], side, side, 3)
     return parts
 

@@ -56,7 +56,7 @@ class ValueSpace:
         seed: int = 0,
         progress: Progress | None = None,
     ) -> "ValueSpace":
-        """Learns any missing values, then the model, the policy and the rules, from random skill `runs`.
+        """Learns any missing values, then a model, a policy and rules, from random skill `runs`.
 
         `state="observation"` gives a baseline: a policy over raw observations, with no model.
         """
