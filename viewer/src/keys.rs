@@ -2,8 +2,8 @@
 
 use bevy_egui::egui::{InputState, Key};
 use valuespace::agent::Poke;
-use valuespace::env::Colour;
 use valuespace::env::robot::STILL;
+use valuespace::env::{Colour, TABLE_COLOUR};
 
 use crate::controls::Restart;
 use crate::player::{Player, SPEEDS};
@@ -16,13 +16,8 @@ pub(crate) const HELP: [&str; 3] = [
 /// For each entry of a command, the keys that lower and raise it.
 const DRIVE: [[Key; 2]; 5] =
     [[Key::A, Key::D], [Key::S, Key::W], [Key::Q, Key::E], [Key::X, Key::Z], [Key::C, Key::V]];
-const TABLE_COLOURS: [Colour; 5] = [
-    [0.2, 0.42, 0.34],
-    [0.86, 0.87, 0.9],
-    [0.56, 0.24, 0.22],
-    [0.22, 0.25, 0.33],
-    [0.76, 0.64, 0.48],
-];
+const TABLE_COLOURS: [Colour; 5] =
+    [[0.2, 0.42, 0.34], [0.86, 0.87, 0.9], [0.56, 0.24, 0.22], [0.22, 0.25, 0.33], TABLE_COLOUR];
 
 pub(crate) fn handle(input: &InputState, player: &mut Player) -> Option<Restart> {
     if input.modifiers.command || input.modifiers.alt {

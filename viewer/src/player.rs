@@ -34,6 +34,7 @@ pub struct Player {
     pokes: Vec<Poke>,
     touch: Option<Touch>,
     command: Option<Command>,
+    /// What is left of [`SETTLE_STEPS`].
     settling: usize,
     /// While paused and running a clicked skill, the moment that it began from.
     clicked_at: Option<usize>,
@@ -136,22 +137,15 @@ impl Player {
 
     /// Lets `seconds` pass. It never waits for the simulation.
     pub(crate) fn update(&mut self, seconds: f32) -> Result<()> {
-        for reply in self.simulation.replies.try_iter() {
-            self.pending -= 1;
-            self.moments.extend(reply.inspect_err(|_| self.stop = Some(0))?);
-        }
-        let last = self.last();
-        self.clicked_at.take_if(|&mut start| start < last && self.moments[last].plan.is_none());
-        if self.pending == 0 && self.has_ended() {
-            self.stop = self.stop.map(|stop| stop.min(last));
-        }
+        self.receive()?;
         let pace = seconds * SPEEDS[self.speed] / CONTROL_PERIOD;
         let limit = self.stop.unwrap_or(usize::MAX).min(self.last());
         self.playhead = (self.playhead + pace).min(limit as f32).max(self.playhead);
         self.is_rewound &= self.position() < self.last();
-        self.is_left_alone &= !self.is_meddled_with();
         if self.is_meddled_with() {
+            self.is_left_alone = false;
             if self.is_rewound {
+                // Moments of the old future must arrive before they can be dropped.
                 if self.pending > 0 {
                     return Ok(());
                 }
@@ -162,6 +156,20 @@ impl Player {
             self.stop = self.stop.map(|stop| stop.max(self.last() + self.pending));
         }
         self.request_up_to(self.playhead + 2.0 * pace)
+    }
+
+    /// Takes in the moments that have arrived. An error pauses.
+    fn receive(&mut self) -> Result<()> {
+        for reply in self.simulation.replies.try_iter() {
+            self.pending -= 1;
+            self.moments.extend(reply.inspect_err(|_| self.stop = Some(0))?);
+        }
+        let last = self.last();
+        self.clicked_at.take_if(|&mut start| start < last && self.moments[last].plan.is_none());
+        if self.pending == 0 && self.has_ended() {
+            self.stop = self.stop.map(|stop| stop.min(last));
+        }
+        Ok(())
     }
 
     fn request_up_to(&mut self, horizon: f32) -> Result<()> {

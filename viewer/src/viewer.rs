@@ -7,7 +7,7 @@ use bevy_egui::egui::{self, Align, Color32, CursorIcon, LayerId, Sense, Ui, UiBu
 use crossbeam::channel::{Receiver, never};
 use valuespace::agent::{Agent, Poke};
 use valuespace::cli::Setup;
-use valuespace::dashboard::{Area, MARGIN, Sheet, theme};
+use valuespace::dashboard::{Area, MARGIN, Rgba, Sheet, theme};
 use valuespace::env::{CONTROL_PERIOD, Camera, Vec2};
 
 use crate::controls::{Choices, Restart, transport};
@@ -21,10 +21,10 @@ use crate::simulation::{self, Simulation};
 /// Control steps of history on show.
 const HISTORY_SPAN: usize = 150;
 /// Seconds for which a finished episode stays, before the next begins.
-const INTERVAL: f32 = 4.0;
+const LINGER_SECONDS: f32 = 4.0;
 /// After a longer frame, time is lost rather than skipped over.
 const LONGEST_FRAME: f32 = 0.5;
-const ERROR_COLOUR: [u8; 4] = [255, 130, 120, 255];
+const ERROR_COLOUR: Rgba = [255, 130, 120, 255];
 
 pub struct Viewer {
     pub player: Player,
@@ -172,7 +172,7 @@ impl Viewer {
         let player = &self.player;
         let is_idle = player.is_playing() && player.is_at_rest() && player.is_left_alone;
         self.idle_seconds = if is_idle { self.idle_seconds + seconds } else { 0.0 };
-        self.idle_seconds > INTERVAL && self.coming.is_none() && self.error.is_none()
+        self.idle_seconds > LINGER_SECONDS && self.coming.is_none() && self.error.is_none()
     }
 
     fn prepare(&mut self, which: Restart) -> Result<()> {
