@@ -162,7 +162,7 @@ impl<'a> Shot<'a> {
                 ));
             }
             19 | 20 => return Some((self.view.gaze(self.decoy(rng)?)?, None)),
-            // At any object, which is seldom the one expected.
+            // At any object, which need not be the one expected.
             _ => {
                 return Some((
                     self.view.gaze(objects.choose(rng)?.position + scatter(0.01, rng))?,
