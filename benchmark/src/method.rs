@@ -61,8 +61,8 @@ impl Method {
         rng: &mut Rng,
         mut watch: impl FnMut(&Self, usize) -> Result<()>,
     ) -> Result<Self> {
-        let perception = Arc::new(Perception::fit(representation, lessons, rng)?);
-        let (walks, width) = (perception.walks(lessons)?, perception.code_width());
+        let (perception, walks) = Perception::fit(representation, lessons, rng)?;
+        let width = perception.code_width();
         let families = lessons.axes()?[1].families().to_vec();
         let experience = Experience::new(&families, width, &walks)?;
         // A code gets the latent model, and values get the relational one.
@@ -70,7 +70,7 @@ impl Method {
         let mut latent = perception.reader().map(|reader| LatentLearner::new(reader.clone(), rng));
         let mut policy = PolicyLearner::new(&families, width, rng);
         let mut method = Self {
-            perception,
+            perception: perception.into(),
             model: relational.net.clone().into(),
             policy: policy.net().clone().into(),
             theory: Theory::learn(&experience.logs())?.into(),

@@ -45,8 +45,7 @@ impl Perception {
     }
 
     pub fn perceive(&self, axes: &Axes, observation: &[f32]) -> Result<Percept> {
-        let mut encoded =
-            self.representation.encode(&self.agent, observation, axes.objects().len())?;
+        let mut encoded = self.encode(observation, axes.objects().len())?;
         let Some((scaler, reader)) = &self.reader else {
             return Ok(Percept { values: encoded, code: Vec::new() });
         };
@@ -66,55 +65,65 @@ impl Perception {
         self.reader().map_or(0, |reader| reader.inputs())
     }
 
+    /// Also returns the lessons' tours as planners learn from them.
     pub fn fit(
         mut representation: Box<dyn Representation>,
         lessons: Lessons,
         rng: &mut Rng,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Vec<Walk>)> {
         representation.fit(lessons, rng)?;
-        let mut reader = None;
-        if representation.form() == Form::Code {
-            let mut codes = lessons.map(|observation, blocks| {
-                representation.encode(lessons.agent, observation, blocks)
-            })?;
-            let width = codes[0][0].len() / (1 + lessons.tours[0].blocks);
-            let fits = |(tour, codes): (&Tour, &Vec<Vec<f32>>)| {
-                codes.iter().all(|code| code.len() == width * (1 + tour.blocks))
-            };
-            ensure!(
-                width > 0 && lessons.tours.iter().zip(&codes).all(fits),
-                "the code of `{}` needs equal slots: one for the scene, and one for each block",
-                representation.name()
-            );
-            let scaler = Scaler::fit(width, codes.iter().flatten().map(Vec::as_slice));
-            codes.iter_mut().flatten().for_each(|code| scaler.apply(code));
-            reader = Some((scaler, reader::fit(lessons, &codes, width, rng)?.into()));
-        }
-        Ok(Self { agent: lessons.agent.clone(), representation, reader })
+        let mut perception = Self { agent: lessons.agent.clone(), representation, reader: None };
+        let states = match perception.representation.form() {
+            Form::Values(scale) => lessons.map(|observation, blocks| {
+                Ok(scale.snap(&perception.encode(observation, blocks)?))
+            })?,
+            Form::Code => perception.fit_reader(lessons, rng)?,
+            Form::Own => {
+                lessons.tours.iter().map(|it| perception.own_states(it)).collect::<Result<_>>()?
+            }
+        };
+        let walk = |(tour, states): (&Tour, _)| Walk {
+            objects: tour.blocks,
+            states,
+            skills: tour.skills.clone(),
+        };
+        Ok((perception, lessons.tours.iter().zip(states).map(walk).collect()))
     }
 
-    /// The lessons' tours as planners learn from them.
-    pub fn walks(&self, lessons: Lessons) -> Result<Vec<Walk>> {
+    fn encode(&self, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
+        self.representation.encode(&self.agent, observation, blocks)
+    }
+
+    /// Returns the snapped values and the code of each moment of each tour.
+    fn fit_reader(&mut self, lessons: Lessons, rng: &mut Rng) -> Result<Vec<Vec<Vec<f32>>>> {
+        let mut codes = lessons.map(|observation, blocks| self.encode(observation, blocks))?;
+        let width = codes[0][0].len() / (1 + lessons.tours[0].blocks);
+        let fits = |(tour, codes): (&Tour, &Vec<Vec<f32>>)| {
+            codes.iter().all(|code| code.len() == width * (1 + tour.blocks))
+        };
+        ensure!(
+            width > 0 && lessons.tours.iter().zip(&codes).all(fits),
+            "the code of `{}` needs equal slots: one for the scene, and one for each block",
+            self.representation.name()
+        );
+        let scaler = Scaler::fit(width, codes.iter().flatten().map(Vec::as_slice));
+        codes.iter_mut().flatten().for_each(|code| scaler.apply(code));
+        let reader = reader::fit(lessons, &codes, width, rng)?;
         let axes = lessons.axes()?;
-        let of_state = |tour: &Tour| {
-            let mut skills = drawer_skills(&self.agent, ValueKind::Outcome, tour.blocks)?;
-            tour.observations.iter().map(|it| Ok(self.scale().snap(&skills.values(it)?))).collect()
-        };
-        let states = match self.representation.form() {
-            Form::Own => lessons.tours.iter().map(of_state).collect::<Result<_>>()?,
-            _ => lessons.map(|observation, blocks| {
-                let Percept { values, code } = self.perceive(&axes[blocks], observation)?;
-                Ok([self.scale().snap(&values), code].concat())
-            })?,
-        };
-        let walks = lessons.tours.iter().zip(states);
-        Ok(walks
-            .map(|(tour, states)| Walk {
-                objects: tour.blocks,
-                states,
-                skills: tour.skills.clone(),
-            })
-            .collect())
+        for (tour, codes) in lessons.tours.iter().zip(&mut codes) {
+            for code in codes {
+                let values = reader::values(&axes[tour.blocks], &reader.predict(code)?, LOGITS);
+                *code = [&self.scale().snap(&values)[..], code].concat();
+            }
+        }
+        self.reader = Some((scaler, reader.into()));
+        Ok(codes)
+    }
+
+    /// The agent's snapped values on the state, at each moment of a tour.
+    fn own_states(&self, tour: &Tour) -> Result<Vec<Vec<f32>>> {
+        let mut skills = drawer_skills(&self.agent, ValueKind::Outcome, tour.blocks)?;
+        tour.observations.iter().map(|it| Ok(self.scale().snap(&skills.values(it)?))).collect()
     }
 }
 
