@@ -23,7 +23,7 @@ pub(super) struct Mean {
 }
 
 impl Mean {
-    /// The older values keep this share of their weight.
+    /// `kept` is the share of their weight that the older values keep.
     fn add(&mut self, value: Vec3, deviation: f32, kept: f32) {
         self.weight = kept * self.weight + deviation.powi(-2);
         self.value += (value - self.value) * deviation.powi(-2) / self.weight;

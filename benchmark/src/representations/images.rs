@@ -142,8 +142,7 @@ pub(super) fn fit_to_redraw(
     Ok(())
 }
 
-/// What the autoencoder redraws, on a coarser grid:
-/// the fixed view's mean colour, and the best matches in both views.
+/// On a coarser grid: the fixed view's mean colour, and the best matches in both views.
 fn redrawn(thumbnail: &Thumbnail) -> Vec<f32> {
     const ZOOM: usize = 4;
     let mut cells = [[0f32; 3 + 2 * IMAGE_BLOCKS]; (SIDE / ZOOM).pow(2)];
