@@ -3,9 +3,10 @@
 //! The table top is `z = 0`. Seen from the front, `x` points right and `y` towards the cabinet.
 
 use rapier3d::glamx::{Vec2, Vec3, vec2, vec3};
+use serde::{Deserialize, Serialize};
 
 /// An axis-aligned box.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Slab {
     pub min: Vec3,
     pub max: Vec3,
@@ -53,7 +54,7 @@ pub const DRAWER_TRAVEL: f32 = 0.22;
 /// The space inside the shut drawer, from its floor to its rim. Two blocks on each other stick out.
 pub const TRAY: Slab = slab([-0.15, 0.15], [0.27, 0.47], [0.012, 0.064]);
 /// The floor reaches into the table, which it does not collide with, so nothing is crushed through.
-pub const TRAY_FLOOR: Slab = slab([-0.16, 0.16], [0.26, 0.48], [-0.04, 0.012]);
+pub(crate) const TRAY_FLOOR: Slab = slab([-0.16, 0.16], [0.26, 0.48], [-0.04, 0.012]);
 pub const TRAY_WALLS: [Slab; 4] = [
     slab([-0.162, 0.162], [0.258, 0.27], [-0.04, 0.064]),
     slab([-0.162, 0.162], [0.47, 0.5], [-0.04, 0.064]),

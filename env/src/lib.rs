@@ -7,6 +7,7 @@ mod consistency;
 mod disturber;
 pub mod facts;
 pub mod geometry;
+mod glide;
 mod judge;
 pub mod look;
 pub mod observation;

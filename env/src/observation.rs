@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use rapier3d::glamx::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 use valuespace_gym::Bounds;
 
 use crate::robot::Hand;
@@ -101,7 +102,7 @@ fn entries(hand: &Hand, drawer: Drawer, objects: &[Object]) -> Vec<f32> {
 }
 
 /// An observation with its entries named.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sight {
     pub hand: Hand,
     pub drawer: Drawer,

@@ -9,16 +9,21 @@ use crate::facts::is_gripped;
 use crate::geometry::{
     CABINET, DRAWER_TRAVEL, GROUND, HANDLE, Slab, TABLE, TRAY_FLOOR, TRAY_WALLS, WORK_AREA, heading,
 };
-use crate::robot::{Command, GRIP_FORCE, Robot};
+use crate::glide::glide;
+use crate::robot::{Command, GRIP_FORCE, Motion, Push, Robot};
 use crate::scene::{Colour, Drawer, Object, Scene, Shape};
 
 /// Seconds per control step.
 pub const CONTROL_PERIOD: f32 = 0.1;
 /// With three physics steps per control step, fingers pass into thin walls and towers fall.
 const PHYSICS_STEPS: usize = 4;
+const PHYSICS_PERIOD: f32 = CONTROL_PERIOD / PHYSICS_STEPS as f32;
+/// Seconds. Short, since sleeping bodies cost nothing.
+const TIME_UNTIL_SLEEP: f32 = 0.15;
 /// Solver iterations, and the stiffness in hertz of contacts between moving bodies.
-const FREE_AIR_EFFORT: (usize, f32) = (1, 30.0);
 const CONTACT_EFFORT: (usize, f32) = (4, 30.0);
+/// Enough for a grasp alone. With one iteration, a shaken block flies out.
+const CARRY_EFFORT: (usize, f32) = (2, 30.0);
 /// With less, a tower of five sags by millimetres and sways until it falls.
 const TOWER_EFFORT: (usize, f32) = (16, 90.0);
 /// A block this high up is at least the third of a tower.
@@ -67,8 +72,13 @@ pub struct World {
     drawer: RigidBodyHandle,
     objects: Vec<RigidBodyHandle>,
     scene: Scene,
-    /// Until the first step, rapier has not looked for contacts.
-    is_new: bool,
+    motion: Motion,
+    /// While there are any, the robot may [`glide`] among them.
+    obstacles: Option<Vec<Slab>>,
+    /// Whether rapier has yet to hear of `motion`.
+    has_glided: bool,
+    /// False until rapier has looked at every body.
+    knows_contacts: bool,
     /// Acts on every step until it is cleared.
     pub touch: Option<Touch>,
 }
@@ -79,6 +89,8 @@ impl World {
         let mut physics = PhysicsWorld {
             gravity: Vec3::NEG_Z * GRAVITY,
             integration_parameters: parameters(),
+            // With so few colliders, keeping their tree balanced costs more than it saves.
+            broad_phase: BroadPhaseBvh::with_optimization_strategy(BvhOptimizationStrategy::None),
             ..Default::default()
         };
         let table = physics.insert_body(RigidBodyBuilder::fixed());
@@ -89,7 +101,20 @@ impl World {
         let objects =
             scene.objects.iter().map(|object| insert_object(&mut physics, object)).collect();
         let robot = Robot::insert(&mut physics, &scene.hand);
-        Self { physics, robot, drawer, objects, scene, is_new: true, touch: None }
+        let mut world = Self {
+            physics,
+            robot,
+            drawer,
+            objects,
+            motion: Motion::of(scene.hand),
+            scene,
+            obstacles: None,
+            has_glided: false,
+            knows_contacts: false,
+            touch: None,
+        };
+        world.obstacles = world.sleeping_obstacles();
+        world
     }
 
     pub fn scene(&self) -> &Scene {
@@ -99,7 +124,7 @@ impl World {
     pub(crate) fn add(&mut self, object: Object) {
         self.objects.push(insert_object(&mut self.physics, &object));
         self.scene.objects.push(object);
-        self.is_new = true;
+        (self.obstacles, self.knows_contacts) = (None, false);
     }
 
     pub(crate) fn recolour_table(&mut self, colour: Colour) {
@@ -108,28 +133,65 @@ impl World {
 
     /// Advances one control step.
     pub fn step(&mut self, command: Command) -> Result<()> {
-        self.robot.command(&mut self.physics, &self.scene.hand, command, CONTROL_PERIOD);
-        let pry = if self.touch == Some(Touch::PryFingers) { 1.5 * GRIP_FORCE } else { 0.0 };
+        self.robot.command(&mut self.physics, &mut self.motion.hand, command, CONTROL_PERIOD);
         self.steer_roamers();
+        if self.touch.is_some() {
+            self.obstacles = None;
+        }
         for _ in 0..PHYSICS_STEPS {
-            self.propel_roamers();
-            self.robot.drive(&mut self.physics, pry);
-            let touched = self.apply_touch();
-            let (iterations, frequency) = self.solver_effort();
-            self.physics.integration_parameters.num_solver_iterations = iterations;
-            self.physics.integration_parameters.contact_softness.natural_frequency = frequency;
-            self.physics.step();
-            self.is_new = false;
-            ensure!(
-                self.physics.quarantine().is_empty(),
-                "the simulation diverged: a body's state is not finite"
-            );
-            if let Some(body) = touched {
-                self.physics.bodies[body].reset_forces(false);
+            let push = self.robot.servo(&self.motion.hand, PHYSICS_PERIOD);
+            let obstacles = self.obstacles.as_deref();
+            match obstacles.and_then(|it| glide(&self.motion, push, PHYSICS_PERIOD, it)) {
+                Some(motion) => (self.motion, self.has_glided) = (motion, true),
+                None => self.simulate(push)?,
             }
         }
         self.read_scene();
         Ok(())
+    }
+
+    /// One step of rapier.
+    fn simulate(&mut self, push: Push) -> Result<()> {
+        if !self.knows_contacts || self.has_glided {
+            self.find_contacts();
+        }
+        self.propel_roamers();
+        let pry = if self.touch == Some(Touch::PryFingers) { 1.5 * GRIP_FORCE } else { 0.0 };
+        self.robot.apply(&mut self.physics, push, pry);
+        let touched = self.apply_touch();
+        let (iterations, frequency) = self.solver_effort();
+        self.physics.integration_parameters.num_solver_iterations = iterations;
+        self.physics.integration_parameters.contact_softness.natural_frequency = frequency;
+        self.physics.step();
+        ensure!(
+            self.physics.quarantine().is_empty(),
+            "the simulation diverged: a body's state is not finite"
+        );
+        if let Some(body) = touched {
+            self.physics.bodies[body].reset_forces(false);
+        }
+        self.motion = self.robot.motion(&self.physics);
+        self.obstacles = self.sleeping_obstacles();
+        Ok(())
+    }
+
+    /// Brings rapier's contacts up to date, with no time passing.
+    fn find_contacts(&mut self) {
+        let mut sleepers: Vec<_> = self.others().collect();
+        sleepers.retain(|&body| self.physics.bodies[body].is_sleeping());
+        if std::mem::take(&mut self.has_glided) {
+            self.robot.place(&mut self.physics, &self.motion);
+        }
+        self.physics.integration_parameters.dt = 0.0;
+        self.physics.step();
+        self.physics.integration_parameters.dt = PHYSICS_PERIOD;
+        self.knows_contacts = true;
+        // Any new contact wakes a body, even one with the table. Most can go straight back to sleep.
+        for body in sleepers {
+            if !self.physics.bodies[body].is_sleeping() {
+                self.physics.bodies[body].activation_mut().time_since_can_sleep = TIME_UNTIL_SLEEP;
+            }
+        }
     }
 
     /// The depth of the deepest overlap between two things, as of the last collision check.
@@ -140,37 +202,60 @@ impl World {
 
     /// Whether a newly built scene has nothing inside anything else.
     pub fn is_untangled(&mut self) -> bool {
-        let dt = std::mem::take(&mut self.physics.integration_parameters.dt);
-        self.physics.step();
-        self.physics.integration_parameters.dt = dt;
+        self.find_contacts();
         self.overlap() < 0.001
+    }
+
+    /// The bodies that can move, but for the robot's.
+    fn others(&self) -> impl Iterator<Item = RigidBodyHandle> {
+        self.objects.iter().copied().chain([self.drawer])
+    }
+
+    fn contacts_of(&self, body: RigidBodyHandle) -> impl Iterator<Item = &ContactPair> {
+        let colliders = self.physics.bodies[body].colliders().iter();
+        colliders.flat_map(|&collider| self.physics.contact_pairs_with(collider))
+    }
+
+    /// A box around each thing but the robot, if all of them sleep and none is being touched.
+    fn sleeping_obstacles(&self) -> Option<Vec<Slab>> {
+        let mut contacts = self.robot.jaws.into_iter().flat_map(|jaw| self.contacts_of(jaw));
+        let is_quiet = self.touch.is_none()
+            && self.others().all(|body| self.physics.bodies[body].is_sleeping())
+            && self.scene.objects.iter().all(|object| object.cruise == Vec2::ZERO)
+            && contacts.all(|pair| pair.total_impulse_magnitude() == 0.0);
+        let is_obstacle =
+            |it: &&Collider| it.parent().is_none_or(|body| !self.robot.jaws.contains(&body));
+        let colliders = self.physics.colliders.iter().map(|(_, collider)| collider);
+        let bounds = colliders.filter(is_obstacle).map(Collider::compute_aabb);
+        is_quiet.then(|| bounds.map(|it| Slab { min: it.mins, max: it.maxs }).collect())
     }
 
     fn solver_effort(&self) -> (usize, f32) {
         let is_stacked_and_awake = |(object, &handle): (&Object, &RigidBodyHandle)| {
-            object.bottom() > TOWER_HEIGHT
+            !self.physics.bodies[handle].is_sleeping()
                 && !is_gripped(object)
-                && !self.physics.bodies[handle].is_sleeping()
+                && object.bottom() > TOWER_HEIGHT
         };
         if self.scene.objects.iter().zip(&self.objects).any(is_stacked_and_awake) {
             TOWER_EFFORT
-        } else if self.is_in_free_air() {
-            FREE_AIR_EFFORT
+        } else if self.is_only_carrying() {
+            CARRY_EFFORT
         } else {
             CONTACT_EFFORT
         }
     }
 
-    /// Whether only the robot is awake and nothing is near it, so there are no contacts to solve.
-    fn is_in_free_air(&self) -> bool {
-        let is_clear = |body: &RigidBody| {
-            body.colliders()
-                .iter()
-                .all(|&collider| self.physics.contact_pairs_with(collider).next().is_none())
+    /// Whether only the robot and what it grips are awake, and nothing else is near them.
+    fn is_only_carrying(&self) -> bool {
+        let Some(held) = self.scene.objects.iter().position(is_gripped) else { return false };
+        let party = [self.robot.jaws[0], self.robot.jaws[1], self.objects[held]];
+        let is_in_party = |collider: ColliderHandle| {
+            self.physics.colliders[collider].parent().is_some_and(|body| party.contains(&body))
         };
-        !self.is_new
-            && self.touch.is_none()
-            && self.physics.active_bodies().all(|(_, body)| is_clear(body))
+        let mut contacts = party.into_iter().flat_map(|body| self.contacts_of(body));
+        self.touch.is_none()
+            && self.physics.active_bodies().all(|(body, _)| party.contains(&body))
+            && contacts.all(|pair| is_in_party(pair.collider1) && is_in_party(pair.collider2))
     }
 
     /// A roamer turns while it is blocked, and heads back in from the edge of the work area.
@@ -226,7 +311,7 @@ impl World {
 
     fn read_scene(&mut self) {
         let (physics, scene) = (&self.physics, &mut self.scene);
-        scene.hand = self.robot.hand(physics);
+        scene.hand = self.motion.hand;
         let drawer = &physics.bodies[self.drawer];
         scene.drawer = Drawer { travel: -drawer.translation().y, speed: -drawer.linvel().y };
         for (object, &handle) in scene.objects.iter_mut().zip(&self.objects) {
@@ -252,7 +337,7 @@ impl World {
 
 fn parameters() -> IntegrationParameters {
     IntegrationParameters {
-        dt: CONTROL_PERIOD / PHYSICS_STEPS as f32,
+        dt: PHYSICS_PERIOD,
         length_unit: 0.1,
         // 1.5 cm: further than the hand moves in a physics step.
         normalized_prediction_distance: 0.15,
@@ -332,9 +417,9 @@ fn insert_object(physics: &mut PhysicsWorld, object: &Object) -> RigidBodyHandle
     body
 }
 
-/// Inserts a body that falls asleep soon after it stops, since sleeping bodies cost nothing.
+/// Inserts a body that falls asleep soon after it stops.
 fn insert_drowsy(physics: &mut PhysicsWorld, body: RigidBodyBuilder) -> RigidBodyHandle {
     let mut body = body.build();
-    body.activation_mut().time_until_sleep = 0.15;
+    body.activation_mut().time_until_sleep = TIME_UNTIL_SLEEP;
     physics.insert_body(body)
 }
