@@ -5,6 +5,7 @@
 mod auto_reset;
 mod chain;
 mod contract;
+mod crew;
 mod env;
 pub mod envelope;
 mod parallel;

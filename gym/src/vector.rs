@@ -1,155 +1,123 @@
 //! Many envs stepped together on worker threads.
 
 use anyhow::{Context, Result, ensure};
-use crossbeam::channel::{Receiver, Sender, bounded};
 
-use crate::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
-
-enum Command {
-    Reset(Start),
-    Step(Action),
-    Snapshot,
-    Restore(Vec<u8>),
-    Skip,
-}
-
-enum Reply {
-    Step(Step),
-    Snapshot(Option<Vec<u8>>),
-}
-
-impl Reply {
-    fn step(self) -> Option<Step> {
-        if let Self::Step(step) = self { Some(step) } else { None }
-    }
-}
-
-type Replies = Result<Vec<Reply>>;
-
-struct Worker {
-    commands: Sender<Vec<Command>>,
-    replies: Receiver<Replies>,
-    envs: usize,
-}
+use crate::crew::{Crew, Job};
+use crate::{Action, ActionSpace, Bounds, Env, Start, Step};
 
 /// A batch of envs whose results do not depend on the number of threads.
 ///
 /// Like a single env, it never resets by itself: the caller sees each final observation and then
 /// names the envs to reset.
 pub struct VectorEnv {
-    /// The first envs, stepped on the calling thread.
-    local: Vec<Box<dyn Env>>,
-    /// Each worker ends when its channel is dropped.
-    workers: Vec<Worker>,
-    size: usize,
+    crew: Crew<Box<dyn Env>, Command>,
+    observation_space: Bounds,
+    action_space: ActionSpace,
+    has_graded_starts: bool,
+}
+
+enum Command {
+    Reset(Start),
+    Step(Action),
+    Snapshot,
+    Restore(Vec<u8>),
+}
+
+enum Reply {
+    Observation(Vec<f32>),
+    Step(Step),
+    Snapshot(Option<Vec<u8>>),
+}
+
+impl Job<Box<dyn Env>> for Command {
+    type Output = Result<Reply>;
+
+    fn run(self, env: &mut Box<dyn Env>) -> Result<Reply> {
+        match self {
+            Self::Reset(start) => env.reset(start).map(Reply::Observation),
+            Self::Step(action) => env.step(&action).map(Reply::Step),
+            Self::Snapshot => env.snapshot().map(Reply::Snapshot),
+            Self::Restore(snapshot) => env.restore(&snapshot).map(Reply::Observation),
+        }
+    }
 }
 
 impl VectorEnv {
-    pub fn new(mut envs: Vec<Box<dyn Env>>, threads: usize) -> Result<Self> {
-        let spaces = |env: &dyn Env| (env.observation_space(), env.action_space());
-        let first = spaces(envs.first().context("a vector env needs at least one env")?.as_ref());
+    pub fn new(envs: Vec<Box<dyn Env>>, threads: usize) -> Result<Self> {
+        let first = envs.first().context("a vector env needs at least one env")?;
+        let (observation_space, action_space) = (first.observation_space(), first.action_space());
         ensure!(
-            envs.iter().all(|env| spaces(env.as_ref()) == first),
+            envs.iter().all(|env| env.observation_space() == observation_space
+                && env.action_space() == action_space),
             "the envs of a vector env must share their spaces"
         );
-        let size = envs.len();
-        let share = size.div_ceil(threads.max(1));
-        let mut workers = Vec::new();
-        while envs.len() > share {
-            workers.push(Worker::spawn(envs.split_off(share.max(envs.len() - share)))?);
-        }
-        workers.reverse();
-        Ok(Self { local: envs, workers, size })
+        let has_graded_starts = first.has_graded_starts();
+        let crew = Crew::new(envs, threads)?;
+        Ok(Self { crew, observation_space, action_space, has_graded_starts })
     }
 
     pub fn size(&self) -> usize {
-        self.size
+        self.crew.size()
+    }
+
+    pub fn threads(&self) -> usize {
+        self.crew.threads()
     }
 
     pub fn observation_space(&self) -> Bounds {
-        self.local[0].observation_space()
+        self.observation_space.clone()
     }
 
     pub fn action_space(&self) -> ActionSpace {
-        self.local[0].action_space()
+        self.action_space
     }
 
     pub fn has_graded_starts(&self) -> bool {
-        self.local[0].has_graded_starts()
+        self.has_graded_starts
     }
 
     /// Resets the envs that are given a start, and returns their observations in order.
     pub fn reset(&mut self, starts: &[Option<Start>]) -> Result<Vec<Vec<f32>>> {
-        let commands = starts.iter().map(|start| start.map_or(Command::Skip, Command::Reset));
-        let steps = self.dispatch(commands.collect())?;
-        Ok(steps.into_iter().filter_map(Reply::step).map(|step| step.observation).collect())
+        let replies = self.dispatch(starts.iter().map(|start| start.map(Command::Reset)))?;
+        let observation = |reply| if let Reply::Observation(it) = reply { Some(it) } else { None };
+        Ok(replies.into_iter().filter_map(observation).collect())
     }
 
     pub fn step(&mut self, actions: Vec<Action>) -> Result<Vec<Step>> {
-        let replies = self.dispatch(actions.into_iter().map(Command::Step).collect())?;
-        Ok(replies.into_iter().filter_map(Reply::step).collect())
+        let replies = self.dispatch(actions.into_iter().map(Command::Step).map(Some))?;
+        let step = |reply| if let Reply::Step(step) = reply { Some(step) } else { None };
+        Ok(replies.into_iter().filter_map(step).collect())
     }
 
     /// One for each env, or `None` if they cannot be saved.
     pub fn snapshots(&mut self) -> Result<Option<Vec<Vec<u8>>>> {
-        let replies = self.dispatch((0..self.size).map(|_| Command::Snapshot).collect())?;
+        let replies = self.dispatch((0..self.size()).map(|_| Some(Command::Snapshot)))?;
         let snapshot = |reply| if let Reply::Snapshot(snapshot) = reply { snapshot } else { None };
         Ok(replies.into_iter().map(snapshot).collect())
     }
 
     pub fn restore(&mut self, snapshots: Vec<Vec<u8>>) -> Result<()> {
-        self.dispatch(snapshots.into_iter().map(Command::Restore).collect()).map(drop)
+        self.dispatch(snapshots.into_iter().map(Command::Restore).map(Some)).map(drop)
     }
 
-    fn dispatch(&mut self, mut commands: Vec<Command>) -> Replies {
-        const DEAD: &str = "an env panicked on its worker thread";
+    fn dispatch(
+        &mut self,
+        commands: impl ExactSizeIterator<Item = Option<Command>>,
+    ) -> Result<Vec<Reply>> {
         ensure!(
-            commands.len() == self.size,
+            commands.len() == self.size(),
             "expected one entry for each of {} envs, got {}",
-            self.size,
+            self.size(),
             commands.len()
         );
-        for worker in self.workers.iter().rev() {
-            let share = commands.split_off(commands.len() - worker.envs);
-            worker.commands.send(share).ok().context(DEAD)?;
-        }
-        // Hear every worker before reporting an error, or a stale reply would answer the next call.
-        let mut replies = vec![execute(&mut self.local, commands)];
-        replies.extend(self.workers.iter().map(|worker| worker.replies.recv().context(DEAD)?));
-        let shares = replies.into_iter().collect::<Result<Vec<_>>>()?;
-        Ok(shares.into_iter().flatten().collect())
+        self.crew.run(commands).context("an env panicked on a worker thread")?.into_iter().collect()
     }
-}
-
-impl Worker {
-    fn spawn(mut envs: Vec<Box<dyn Env>>) -> Result<Self> {
-        let (commands, inbox) = bounded(1);
-        let (outbox, replies) = bounded(1);
-        let worker = Self { commands, replies, envs: envs.len() };
-        std::thread::Builder::new().spawn(move || {
-            inbox.iter().try_for_each(|share| outbox.send(execute(&mut envs, share)))
-        })?;
-        Ok(worker)
-    }
-}
-
-fn execute(envs: &mut [Box<dyn Env>], commands: Vec<Command>) -> Replies {
-    let begun =
-        |observation| Reply::Step(Step { observation, reward: 0.0, status: Status::Running });
-    let obey = |(env, command): (&mut Box<dyn Env>, Command)| match command {
-        Command::Reset(start) => Some(env.reset(start).map(begun)),
-        Command::Step(action) => Some(env.step(&action).map(Reply::Step)),
-        Command::Snapshot => Some(env.snapshot().map(Reply::Snapshot)),
-        Command::Restore(snapshot) => Some(env.restore(&snapshot).map(begun)),
-        Command::Skip => None,
-    };
-    envs.iter_mut().zip(commands).filter_map(obey).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Chain, stream};
+    use crate::{Chain, Status, stream};
 
     fn chains(threads: usize) -> VectorEnv {
         let envs = (0..10).map(|_| Box::new(Chain::new(6, 4)) as Box<dyn Env>);
