@@ -3,6 +3,7 @@
 use valuespace_env::geometry::WORK_AREA;
 use valuespace_env::{Fact, Object, Predicate, Scene};
 use valuespace_gym::Rng;
+use valuespace_skills::PpoConfig;
 use valuespace_vfs::Family;
 
 use crate::head_starts;
@@ -148,4 +149,11 @@ fn has_finger_room(scene: &Scene, block: usize) -> bool {
 
 fn is_in_work_area(block: &Object) -> bool {
     WORK_AREA.depth(block.position.truncate()) > -0.02
+}
+
+impl SkillDef {
+    /// How it is trained, for a run of `total_steps`.
+    pub fn ppo_config(&self, total_steps: usize) -> PpoConfig {
+        PpoConfig { total_steps, hidden: vec![128, 128], ..Default::default() }
+    }
 }

@@ -28,6 +28,7 @@ pub use catalogue::{SKILLS, SkillDef};
 pub use episode::{Episode, Equipment, Event, Poke, Score, Settings};
 pub use files::{read_limited, write_atomically};
 pub use manifest::Provenance;
+pub use practice::Practice;
 pub use repertoire::{Repertoire, ValueKind};
 pub use skill_tabletop::SkillTabletop;
 pub use starts::{TRAINING_BLOCKS, training_scene};

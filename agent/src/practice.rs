@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rand::SeedableRng;
+use serde::{Deserialize, Serialize};
 use valuespace_env::facts::{PRESS_FORCE, REST_SPEED, is_gripped};
 use valuespace_env::geometry::CABINET;
 use valuespace_env::observation::{Sight, observe};
 use valuespace_env::robot::STILL;
-use valuespace_env::{Fact, Judge, Predicate, SETTLE_STEPS, Scene, World};
+use valuespace_env::{ENV_VERSION, Fact, Judge, Predicate, SETTLE_STEPS, Scene, World};
+use valuespace_gym::envelope::Format;
 use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step};
 
 use crate::catalogue::SkillDef;
 use crate::senses::{INPUT_LIMIT, View};
-use crate::starts::Starts;
+use crate::starts::{SceneSource, Starts};
 
+const SNAPSHOT: Format = Format { name: "practice snapshot", version: ENV_VERSION };
 /// Tries at a head start in which nothing overlaps, before settling for a full start.
 const HEAD_START_TRIES: usize = 8;
 /// Metres from the hand down to what it has left: about 1 cm under the fingertips.
@@ -25,13 +28,15 @@ const NUDGED: f32 = 0.005;
 const TOPPLED: f32 = 0.015;
 const SHOVED: f32 = 0.04;
 
-pub(crate) struct Practice {
+/// It has graded starts, and can be saved.
+pub struct Practice {
     skill: &'static SkillDef,
     starts: Arc<Starts>,
     rng: Rng,
     trial: Option<Trial>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Trial {
     world: World,
     sight: Sight,
@@ -43,8 +48,18 @@ struct Trial {
 }
 
 impl Practice {
-    pub fn new(skill: &'static SkillDef, starts: Arc<Starts>) -> Self {
+    /// As at the start of training: in fresh scenes, with none that other skills have left.
+    pub fn new(skill: &'static SkillDef) -> Self {
+        Self::among(skill, Starts::new(SceneSource::new(None)).into())
+    }
+
+    pub(crate) fn among(skill: &'static SkillDef, starts: Arc<Starts>) -> Self {
         Self { skill, starts, rng: Rng::seed_from_u64(0), trial: None }
+    }
+
+    /// `None` until the first reset.
+    pub fn scene(&self) -> Option<&Scene> {
+        self.trial.as_ref().map(|trial| trial.world.scene())
     }
 
     fn draw_world(&mut self, grade: f32) -> Result<(World, Fact)> {
@@ -173,6 +188,21 @@ impl Env for Practice {
             status: trial.status,
         })
     }
+
+    fn snapshot(&self) -> Result<Option<Vec<u8>>> {
+        self.trial.as_ref().map(|trial| SNAPSHOT.seal(&(&self.rng, trial))).transpose()
+    }
+
+    fn restore(&mut self, snapshot: &[u8]) -> Result<Vec<f32>> {
+        let (rng, trial): (Rng, Trial) = SNAPSHOT.open(snapshot)?;
+        ensure!(
+            trial.outcome.predicate == self.skill.outcome,
+            "the snapshot is not of `{}`",
+            self.skill.name
+        );
+        self.rng = rng;
+        Ok(self.trial.insert(trial).view(self.skill).inputs())
+    }
 }
 
 #[cfg(test)]
@@ -181,12 +211,11 @@ mod tests {
 
     use super::*;
     use crate::SKILLS;
-    use crate::starts::SceneSource;
 
     #[test]
     fn every_skills_env_keeps_the_contract_and_rewards_no_idling() {
         for skill in &SKILLS {
-            let mut env = Practice::new(skill, Arc::new(Starts::new(SceneSource::new(None))));
+            let mut env = Practice::new(skill);
             check_contract(&mut env).unwrap();
             for seed in 0..20 {
                 env.reset(Start::seeded(seed)).unwrap();

@@ -20,13 +20,15 @@ const REPLAYS: usize = 2;
 const MAX_RETRY_SHARE: f32 = 0.4;
 const MAX_QUEUED: usize = 256;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Curriculum {
+/// Draw a lesson for each episode, and record how it went.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Curriculum {
     success: [f32; GRADES],
+    retries: Vec<Lesson>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Lesson {
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lesson {
     seed: u64,
     grade: usize,
     is_retry: bool,
@@ -44,13 +46,10 @@ impl Lesson {
 }
 
 impl Curriculum {
-    pub fn new() -> Self {
-        Self { success: [0.0; GRADES] }
-    }
-
-    pub fn next(&self, graded: bool, retries: &mut Vec<Lesson>, rng: &mut Rng) -> Lesson {
-        if !retries.is_empty() && rng.random::<f32>() < MAX_RETRY_SHARE {
-            return retries.swap_remove(rng.random_range(0..retries.len()));
+    /// Unless the env's starts are `graded`, every lesson is at the full grade.
+    pub fn draw(&mut self, graded: bool, rng: &mut Rng) -> Lesson {
+        if !self.retries.is_empty() && rng.random::<f32>() < MAX_RETRY_SHARE {
+            return self.retries.swap_remove(rng.random_range(0..self.retries.len()));
         }
         let mut weights = self.success.map(|p| p * (1.0 - p) + LEAST_WEIGHT);
         // Once the full starts are learnable, they are what counts.
@@ -63,20 +62,15 @@ impl Curriculum {
         Lesson { seed: rng.random(), grade, is_retry: false }
     }
 
-    pub fn record(
-        &mut self,
-        lesson: Lesson,
-        succeeded: bool,
-        retries: &mut Vec<Lesson>,
-        rng: &mut Rng,
-    ) {
+    pub fn record(&mut self, lesson: Lesson, succeeded: bool, rng: &mut Rng) {
         let success = &mut self.success[lesson.grade];
         if !lesson.is_retry {
             *success += MEMORY * (f32::from(succeeded) - *success);
         }
         let is_rare_failure = !succeeded && lesson.grade == GRADES - 1 && *success > 0.7;
-        if is_rare_failure && retries.len() < MAX_QUEUED && rng.random::<f32>() < RETRY_CHANCE {
-            retries.extend(std::iter::repeat_n(
+        if is_rare_failure && self.retries.len() < MAX_QUEUED && rng.random::<f32>() < RETRY_CHANCE
+        {
+            self.retries.extend(std::iter::repeat_n(
                 Lesson { is_retry: true, ..lesson },
                 if lesson.is_retry { 1 } else { REPLAYS },
             ));

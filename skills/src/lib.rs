@@ -5,9 +5,11 @@
 mod actor;
 mod curriculum;
 mod ppo;
+mod rollout;
 mod values;
 
 pub use actor::Actor;
+pub use curriculum::{Curriculum, Lesson};
 pub use ppo::{Ppo, PpoConfig, Report};
 pub use values::{
     OUTCOME_DISCOUNT, Sample, Samples, calibration_error, fit_critic, fit_outcome_values,

@@ -7,11 +7,12 @@ use anyhow::{Result, ensure};
 use candle_core::Tensor;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
-use valuespace_gym::{ActionSpace, Rng, Status, VectorEnv};
+use valuespace_gym::{ActionSpace, Rng, Status, VectorEnv, parallel_map};
 use valuespace_nn::{Learner, Mlp, decayed, loss, matrix};
 
 use crate::actor::{Actor, Exploration};
 use crate::curriculum::{Curriculum, Lesson};
+use crate::rollout::{Estimates, Rollout};
 use crate::values::gather;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,20 +75,7 @@ struct Session {
     observations: Vec<Vec<f32>>,
     /// `None` until the env is reset.
     lessons: Vec<Option<Lesson>>,
-    retries: Vec<Lesson>,
     report: Report,
-}
-
-/// Flat `[steps, envs, ..]` arrays.
-#[derive(Default)]
-struct Rollout {
-    observations: Vec<f32>,
-    actions: Vec<f32>,
-    log_probabilities: Vec<f32>,
-    values: Vec<f32>,
-    /// The reward plus the discounted value of the true next observation.
-    targets: Vec<f32>,
-    ended: Vec<bool>,
 }
 
 impl Ppo {
@@ -95,7 +83,7 @@ impl Ppo {
         let (ActionSpace::Continuous(outputs) | ActionSpace::Discrete(outputs)) = space;
         let [actor, critic] = [outputs, 1]
             .map(|outputs| Learner::new(Mlp::new(inputs, &config.hidden, outputs, rng)));
-        Self { config, space, actor, critic, curriculum: Curriculum::new(), steps: 0 }
+        Self { config, space, actor, critic, curriculum: Curriculum::default(), steps: 0 }
     }
 
     pub fn actor(&self) -> Actor {
@@ -128,7 +116,6 @@ impl Ppo {
         let mut session = Session {
             observations: vec![Vec::new(); envs.size()],
             lessons: vec![None; envs.size()],
-            retries: Vec::new(),
             report: Report::default(),
         };
         while self.steps < steps {
@@ -139,12 +126,12 @@ impl Ppo {
             let rollout = self.collect(envs, &mut session, exploration, rng)?;
             self.learn(
                 &rollout,
-                envs.size(),
+                envs.threads(),
                 exploration,
                 decayed(self.config.learning_rate, progress),
                 rng,
             )?;
-            self.steps += rollout.values.len();
+            self.steps += rollout.log_probabilities.len();
         }
         Ok(session.report)
     }
@@ -156,7 +143,7 @@ impl Ppo {
         exploration: Exploration,
         rng: &mut Rng,
     ) -> Result<Rollout> {
-        let mut rollout = Rollout::default();
+        let mut rollout = Rollout::new(envs.size());
         for _ in 0..self.config.rollout_steps {
             self.begin_episodes(envs, session, rng)?;
             let observations = session.observations.concat();
@@ -167,34 +154,26 @@ impl Ppo {
                 rollout.log_probabilities.push(draw.log_probability);
                 actions.push(draw.action);
             }
-            rollout.values.extend(self.critic.net.predict(&observations)?);
             rollout.observations.extend(observations);
-
-            let steps = envs.step(actions)?;
-            let next: Vec<f32> = steps.iter().flat_map(|step| &step.observation).copied().collect();
-            for (env, (step, next_value)) in
-                steps.into_iter().zip(self.critic.net.predict(&next)?).enumerate()
-            {
-                rollout
-                    .targets
-                    .push(step.reward + step.status.discount(self.config.gamma) * next_value);
-                rollout.ended.push(step.status != Status::Running);
+            for (env, step) in envs.step(actions)?.into_iter().enumerate() {
+                rollout.record(&step);
                 if let Some(lesson) =
                     session.lessons[env].take_if(|_| step.status != Status::Running)
                 {
                     let succeeded = step.reward > 0.0;
-                    self.curriculum.record(lesson, succeeded, &mut session.retries, rng);
+                    self.curriculum.record(lesson, succeeded, rng);
                     session.report.episodes += usize::from(lesson.is_full_start());
                     session.report.successes += usize::from(lesson.is_full_start() && succeeded);
                 }
                 session.observations[env] = step.observation;
             }
         }
+        rollout.observations.extend(session.observations.concat());
         Ok(rollout)
     }
 
     fn begin_episodes(
-        &self,
+        &mut self,
         envs: &mut VectorEnv,
         session: &mut Session,
         rng: &mut Rng,
@@ -203,7 +182,7 @@ impl Ppo {
             (0..envs.size()).filter(|&env| session.lessons[env].is_none()).collect();
         let mut starts = vec![None; envs.size()];
         for &env in &idle {
-            let lesson = self.curriculum.next(envs.has_graded_starts(), &mut session.retries, rng);
+            let lesson = self.curriculum.draw(envs.has_graded_starts(), rng);
             (session.lessons[env], starts[env]) = (Some(lesson), Some(lesson.start()));
         }
         for (env, observation) in idle.into_iter().zip(envs.reset(&starts)?) {
@@ -212,54 +191,51 @@ impl Ppo {
         Ok(())
     }
 
+    /// The actor and the critic learn apart, so with a second thread they do it at once.
     fn learn(
         &mut self,
         rollout: &Rollout,
-        envs: usize,
+        threads: usize,
         exploration: Exploration,
         rate: f32,
         rng: &mut Rng,
     ) -> Result<()> {
         let PpoConfig { gamma, lambda, clip, exploration: penalty_weight, .. } = self.config;
-        let advantages = advantages(rollout, envs, gamma * lambda);
-        let returns: Vec<f32> = advantages
-            .iter()
-            .zip(&rollout.values)
-            .map(|(advantage, value)| advantage + value)
-            .collect();
+        let Estimates { advantages, returns } =
+            rollout.estimates(&self.critic.net, gamma, lambda)?;
         let advantages = standardised(&advantages);
         let (inputs, outputs) = (self.actor.net.inputs(), self.actor.net.outputs());
-        let mut order: Vec<usize> = (0..returns.len()).collect();
-        for _ in 0..self.config.epochs {
+        let actor_loss = |out: &Tensor, batch: &[usize]| {
+            let tensor = |values, width| matrix(gather(values, width, batch), width);
+            let (log_probabilities, penalty) =
+                exploration.score(out, &tensor(&rollout.actions, outputs)?)?;
+            let ratios = (log_probabilities - tensor(&rollout.log_probabilities, 1)?)?.exp()?;
+            clipped_loss(&ratios, &tensor(&advantages, 1)?, clip)?
+                + (penalty * f64::from(penalty_weight))?
+        };
+        let critic_loss =
+            |out: &Tensor, batch: &[usize]| loss::squared_error(out, gather(&returns, 1, batch));
+
+        let shuffled = |_| {
+            let mut order: Vec<usize> = (0..returns.len()).collect();
             order.shuffle(rng);
-            for batch in order.chunks(self.config.batch) {
+            order
+        };
+        let epochs: Vec<_> = (0..self.config.epochs).map(shuffled).collect();
+        let jobs: [(_, Loss); 2] =
+            [(&mut self.actor, &actor_loss), (&mut self.critic, &critic_loss)];
+        parallel_map(threads, jobs, |(learner, loss)| {
+            epochs.iter().flat_map(|order| order.chunks(self.config.batch)).try_for_each(|batch| {
                 let observations = gather(&rollout.observations, inputs, batch);
-                let tensor = |values, width| matrix(gather(values, width, batch), width);
-                self.actor.update(observations.clone(), rate, |out| {
-                    let (log_probabilities, penalty) =
-                        exploration.score(out, &tensor(&rollout.actions, outputs)?)?;
-                    let ratios =
-                        (log_probabilities - tensor(&rollout.log_probabilities, 1)?)?.exp()?;
-                    clipped_loss(&ratios, &tensor(&advantages, 1)?, clip)?
-                        + (penalty * f64::from(penalty_weight))?
-                })?;
-                self.critic.update(observations, rate, |out| {
-                    loss::squared_error(out, gather(&returns, 1, batch))
-                })?;
-            }
-        }
+                learner.update(observations, rate, |out| loss(out, batch)).map(drop)
+            })
+        })?;
         Ok(())
     }
 }
 
-fn advantages(rollout: &Rollout, envs: usize, decay: f32) -> Vec<f32> {
-    let mut advantages = vec![0.0; rollout.values.len()];
-    for index in (0..advantages.len()).rev() {
-        let later = advantages.get(index + envs).filter(|_| !rollout.ended[index]).unwrap_or(&0.0);
-        advantages[index] = rollout.targets[index] - rollout.values[index] + decay * later;
-    }
-    advantages
-}
+/// Of a network's outputs for some rows of a rollout.
+type Loss<'a> = &'a (dyn Fn(&Tensor, &[usize]) -> candle_core::Result<Tensor> + Sync);
 
 fn standardised(values: &[f32]) -> Vec<f32> {
     let count = values.len() as f32;
@@ -285,17 +261,6 @@ mod tests {
         let column = |values: [f32; 3]| matrix(values.to_vec(), 1).unwrap();
         let loss = clipped_loss(&column([1.5, 0.5, 1.5]), &column([1.0, -1.0, -1.0]), 0.2).unwrap();
         assert!((loss.to_scalar::<f32>().unwrap() + (1.2 - 0.8 - 1.5) / 3.0).abs() < 1e-6);
-    }
-
-    #[test]
-    fn advantages_stop_at_the_end_of_an_episode() {
-        let rollout = Rollout {
-            values: vec![0.0; 3],
-            targets: vec![1.0, 2.0, 4.0],
-            ended: vec![false, true, false],
-            ..Default::default()
-        };
-        assert_eq!(advantages(&rollout, 1, 0.5), [2.0, 2.0, 4.0]);
     }
 
     fn trained_on_chain(threads: usize) -> Ppo {

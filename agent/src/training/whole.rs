@@ -134,7 +134,7 @@ impl Whole {
         let all_steps: usize = SKILLS.iter().map(|skill| skill.training_steps).sum();
         let reports = parallel_map(step.threads, jobs, |(index, Pupil { ppo, .. })| {
             let envs = (0..ENVS_PER_SKILL)
-                .map(|_| Box::new(Practice::new(&SKILLS[index], starts.clone())) as Box<dyn Env>);
+                .map(|_| Box::new(Practice::among(&SKILLS[index], starts.clone())) as Box<dyn Env>);
             // With more threads than skills, the long skills step their envs on several.
             let mut envs = VectorEnv::new(
                 envs.collect(),
