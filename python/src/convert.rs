@@ -5,6 +5,7 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use valuespace::agent::{PlannerKind, ValueKind};
+use valuespace::gym::Start;
 
 const MAX_THREADS: usize = 1024;
 
@@ -73,4 +74,9 @@ pub fn planner_named(name: &str) -> Result<PlannerKind> {
 pub fn matrix(py: Python, numbers: Vec<f32>, columns: usize) -> PyResult<Bound<PyArray2<f32>>> {
     let rows = numbers.len() / columns;
     PyArray1::from_vec(py, numbers).reshape([rows, columns])
+}
+
+pub fn start(seed: Option<u64>, grade: f32) -> Result<Start> {
+    ensure!((0.0..=1.0).contains(&grade), "a grade is from 0 to 1, not {grade}");
+    Ok(Start { seed, grade })
 }

@@ -3,6 +3,7 @@
 mod agent;
 mod bridge;
 mod convert;
+mod curriculum;
 mod observer;
 mod scenario;
 mod space;
@@ -25,6 +26,8 @@ mod _native {
     #[pymodule_export]
     use crate::agent::Agent;
     use crate::convert::Fallible;
+    #[pymodule_export]
+    use crate::curriculum::{Curriculum, Lesson};
     #[pymodule_export]
     use crate::observer::Observer;
     #[pymodule_export]

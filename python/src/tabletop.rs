@@ -1,18 +1,18 @@
-//! One tabletop env, at motor or at skill level.
+//! One tabletop env: at motor level, at skill level, or as one skill practises in it.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use numpy::{AllowTypeChange, PyArray1, PyArray3, PyArrayLikeDyn, PyArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::{Deserialize, Serialize};
-use valuespace::agent::{self, SKILLS, SkillTabletop, ValueKind};
+use valuespace::agent::{self, Practice, SKILLS, SkillDef, SkillTabletop, ValueKind};
 use valuespace::env::{self, Camera, Ending};
 use valuespace::gym::envelope::Format;
 use valuespace::gym::{Action, ActionSpace, Env, Start, Status, stream};
 
 use crate::agent::Agent;
-use crate::convert::{Fallible, one_of, values_named};
+use crate::convert::{Fallible, one_of, start, values_named};
 use crate::scenario::Scenario;
 
 /// The default time limit of a task, for each skill of its shortest plan.
@@ -23,20 +23,20 @@ const PICKLE: Format = Format { name: "valuespace env", version: 1 };
 /// What makes any number of copies of one env.
 #[pyclass(frozen, module = "valuespace._native")]
 #[derive(Serialize, Deserialize)]
-pub struct Blueprint {
-    scenario: env::Scenario,
-    level: Level,
-}
+pub struct Blueprint(Level);
 
 #[derive(Serialize, Deserialize)]
 enum Level {
-    Motor(Ending),
-    Skills(agent::Agent, ValueKind, Option<usize>),
+    Motor(env::Scenario, Ending),
+    Skills(env::Scenario, agent::Agent, ValueKind, Option<usize>),
+    /// With the skill's name.
+    Practice(String),
 }
 
 pub enum Instance {
     Motor(env::Tabletop),
     Skills(SkillTabletop),
+    Practice(Practice),
 }
 
 #[pymethods]
@@ -63,10 +63,12 @@ impl Blueprint {
         max_runs: Option<usize>,
     ) -> Fallible<Self> {
         let values = values_named(values)?;
-        Ok(Self {
-            scenario: scenario.0.clone(),
-            level: Level::Skills(agent.0.clone(), values, max_runs),
-        })
+        Ok(Self(Level::Skills(scenario.0.clone(), agent.0.clone(), values, max_runs)))
+    }
+
+    #[staticmethod]
+    fn practice(skill: String) -> Self {
+        Self(Level::Practice(skill))
     }
 }
 
@@ -79,30 +81,37 @@ impl Blueprint {
         let Some(skill) = skill else {
             let fewest = scenario.draw(&mut stream(0, "time limit", 0))?.fewest_skills;
             let time_limit = max_steps.unwrap_or(STEPS_PER_SKILL * (fewest + 1));
-            return Ok(Self { scenario, level: Level::Motor(Ending::AtGoal { time_limit }) });
+            return Ok(Self(Level::Motor(scenario, Ending::AtGoal { time_limit })));
         };
-        let skill = one_of("skill", skill, &SKILLS.each_ref(), |skill| skill.name)?;
+        let skill = skill_named(skill)?;
         ensure!(
             skill.outcome.arity() <= scenario.blocks.len(),
             "`{}` needs two blocks",
             skill.name
         );
         let ending = Ending::AsSkill { time_limit: max_steps.unwrap_or(skill.max_steps) };
-        Ok(Self {
-            scenario: scenario.for_one_skill(skill.outcome.of(&[0, 1])),
-            level: Level::Motor(ending),
-        })
+        Ok(Self(Level::Motor(scenario.for_one_skill(skill.outcome.of(&[0, 1])), ending)))
     }
 
     pub fn build(&self, seed: u64) -> Result<Instance> {
-        let scenario = self.scenario.clone();
-        Ok(match &self.level {
-            Level::Motor(ending) => Instance::Motor(env::Tabletop::new(scenario, *ending, seed)?),
-            Level::Skills(agent, values, max_runs) => {
-                Instance::Skills(SkillTabletop::new(agent, *values, scenario, *max_runs, seed)?)
+        Ok(match &self.0 {
+            Level::Motor(scenario, ending) => {
+                Instance::Motor(env::Tabletop::new(scenario.clone(), *ending, seed)?)
+            }
+            Level::Skills(scenario, agent, values, max_runs) => Instance::Skills(
+                SkillTabletop::new(agent, *values, scenario.clone(), *max_runs, seed)?,
+            ),
+            Level::Practice(skill) => {
+                let mut env = Practice::new(skill_named(skill)?);
+                env.reset(Start::seeded(seed))?;
+                Instance::Practice(env)
             }
         })
     }
+}
+
+fn skill_named(name: &str) -> Result<&'static SkillDef> {
+    one_of("skill", name, &SKILLS.each_ref(), |skill| skill.name)
 }
 
 impl Instance {
@@ -110,6 +119,7 @@ impl Instance {
         match self {
             Self::Motor(env) => Box::new(env),
             Self::Skills(env) => Box::new(env),
+            Self::Practice(env) => Box::new(env),
         }
     }
 
@@ -117,13 +127,22 @@ impl Instance {
         match self {
             Self::Motor(env) => env,
             Self::Skills(env) => env,
+            Self::Practice(env) => env,
         }
     }
 
-    fn tabletop(&self) -> &env::Tabletop {
+    fn tabletop(&self) -> Result<&env::Tabletop> {
         match self {
-            Self::Motor(env) => env,
-            Self::Skills(env) => env.tabletop(),
+            Self::Motor(env) => Ok(env),
+            Self::Skills(env) => Ok(env.tabletop()),
+            Self::Practice(_) => bail!("the blocks of a practice env have no names"),
+        }
+    }
+
+    fn scene(&self) -> Result<&env::Scene> {
+        match self {
+            Self::Practice(env) => env.scene().context("no episode has begun"),
+            _ => Ok(self.tabletop()?.scene()),
         }
     }
 
@@ -134,7 +153,7 @@ impl Instance {
         height: usize,
     ) -> Fallible<Bound<'py, PyArray3<u8>>> {
         let picture = Camera { glass_roof: true, ..Camera::default() }.render(
-            self.tabletop().scene(),
+            self.scene()?,
             width,
             height,
         )?;
@@ -175,18 +194,23 @@ impl Tabletop {
         count
     }
 
-    fn goal(&mut self) -> Vec<String> {
-        let tabletop = self.instance().tabletop();
+    fn goal(&mut self) -> Fallible<Vec<String>> {
+        let tabletop = self.instance().tabletop()?;
         let names = tabletop.scenario().block_names();
-        tabletop.problem().goal.iter().map(|fact| fact.named(&names).to_string()).collect()
+        Ok(tabletop.problem().goal.iter().map(|fact| fact.named(&names).to_string()).collect())
     }
 
-    fn block_colours(&mut self) -> Vec<[f32; 3]> {
-        self.instance().tabletop().block_colours()
+    fn block_colours(&mut self) -> Fallible<Vec<[f32; 3]>> {
+        Ok(self.instance().tabletop()?.block_colours())
     }
 
-    fn reset<'py>(&mut self, py: Python<'py>, seed: Option<u64>) -> Fallible<Observation<'py>> {
-        let observation = self.instance().env().reset(Start { seed, ..Start::UNSEEDED })?;
+    fn reset<'py>(
+        &mut self,
+        py: Python<'py>,
+        seed: Option<u64>,
+        grade: f32,
+    ) -> Fallible<Observation<'py>> {
+        let observation = self.instance().env().reset(start(seed, grade)?)?;
         self.has_begun = true;
         Ok(PyArray1::from_slice(py, &observation))
     }

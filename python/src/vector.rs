@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 use numpy::{AllowTypeChange, PyArray1, PyArray2, PyArray3, PyArrayLikeDyn};
 use pyo3::prelude::*;
-use valuespace::gym::{Action, ActionSpace, AutoReset, Env, Start, Status, VectorEnv, derive_seed};
+use valuespace::gym::{Action, ActionSpace, AutoReset, Env, Status, VectorEnv, derive_seed};
 
 use crate::convert::{self, Fallible, matrix};
 use crate::tabletop::Blueprint;
@@ -61,13 +61,12 @@ impl Vector {
         &mut self,
         py: Python<'py>,
         seeds: Vec<Option<u64>>,
+        grades: Vec<f32>,
         mask: Vec<bool>,
     ) -> Fallible<Bound<'py, PyArray2<f32>>> {
-        let starts: Vec<_> = seeds
-            .into_iter()
-            .zip(mask)
-            .map(|(seed, is_reset)| is_reset.then_some(Start { seed, ..Start::UNSEEDED }))
-            .collect();
+        let starts = (seeds.into_iter().zip(grades).zip(mask))
+            .map(|((seed, grade), is_reset)| Ok(is_reset.then_some(convert::start(seed, grade)?)))
+            .collect::<Result<Vec<_>>>()?;
         let envs = self.envs()?;
         let observations = py.detach(|| envs.reset(&starts))?;
         Ok(matrix(py, observations.concat(), envs.observation_space().size())?)

@@ -3,7 +3,7 @@
 import gymnasium
 
 from . import _native
-from ._native import Problem, Rollout, Theory
+from ._native import Curriculum, Lesson, Problem, Rollout, Theory
 from .agent import Agent, Episode, train
 from .pixels import Observer
 from .policy import Policy, train_policy
@@ -11,7 +11,9 @@ from .space import Skill, ValueSpace
 
 __all__ = [
     "Agent",
+    "Curriculum",
     "Episode",
+    "Lesson",
     "Observer",
     "Policy",
     "Problem",
@@ -24,7 +26,7 @@ __all__ = [
 ]
 __version__ = _native.VERSION
 
-for _name in ("Tabletop", "TabletopSkills"):
+for _name in ("Tabletop", "TabletopSkills", "Practice"):
     gymnasium.register(
         f"valuespace/{_name}-v0",
         entry_point=f"valuespace.envs:{_name}Env",

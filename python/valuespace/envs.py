@@ -20,8 +20,15 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+def _checked(options: dict[str, Any] | None, known: tuple[str, ...]) -> dict[str, Any]:
+    if options and (unknown := [name for name in options if name not in known]):
+        raise ValueError(f"this env's reset options are {list(known)}, not {unknown}")
+    return options or {}
+
+
 class _Env(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+    _reset_options: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -51,10 +58,9 @@ class _Env(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if options:
-            raise ValueError(f"this env takes no reset options, not {list(options)}")
+        options = _checked(options, self._reset_options)
         super().reset(seed=seed)
-        flat = self._native.reset(seed)
+        flat = self._native.reset(seed, options.get("grade", 1))
         return pixels.split(flat) if self._has_pixels else flat, {"is_success": False}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -116,10 +122,27 @@ class TabletopSkillsEnv(_Env):
         self.action_space = spaces.Discrete(len(self.skills))
 
 
+class PracticeEnv(_Env):
+    """One `skill` as `train` sees it: its own inputs, frame and reward, and graded starts."""
+
+    _reset_options = ("grade",)
+
+    def __init__(
+        self,
+        *,
+        skill: str = "pick",
+        render_mode: str | None = None,
+        width: int = 480,
+        height: int = 360,
+    ) -> None:
+        super().__init__(_native.Blueprint.practice(skill), render_mode, (width, height))
+        self.action_space = spaces.Box(-1, 1, (self._native.action_count(),), np.float32)
+
+
 class _VectorEnv(VectorEnv[Any, Any, Any]):
     metadata = {**_Env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
-    _single_type: type[TabletopEnv | TabletopSkillsEnv]
-    _time_limit_keyword: str
+    _single_type: type[TabletopEnv | TabletopSkillsEnv | PracticeEnv]
+    _time_limit_keyword = "max_episode_steps"
 
     def __init__(
         self,
@@ -150,11 +173,11 @@ class _VectorEnv(VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        """One seed gives env `i` the seed `seed + i`. The only option is a `reset_mask`."""
-        count, options = self.num_envs, dict(options or {})
-        mask = np.array(options.pop("reset_mask", self._everyone), np.bool_)
-        if options:
-            raise ValueError(f"the only reset option is reset_mask, not {list(options)}")
+        """One seed gives env `i` the seed `seed + i`. A `reset_mask` picks the envs to reset."""
+        count = self.num_envs
+        options = _checked(options, ("reset_mask", *self._single_type._reset_options))
+        mask = np.array(options.get("reset_mask", self._everyone), np.bool_)
+        grades = np.broadcast_to(options.get("grade", 1.0), count)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(int(seed), int(seed) + count)
@@ -163,7 +186,7 @@ class _VectorEnv(VectorEnv[Any, Any, Any]):
             raise ValueError(f"seeds and a reset_mask need one entry for each of {count} envs")
         if self._observations is None and not mask.all():
             raise ValueError("the first reset must be of every env")
-        fresh = self._native.reset(seeds, mask.tolist())
+        fresh = self._native.reset(seeds, grades.tolist(), mask.tolist())
         observations = fresh if self._observations is None else self._observations.copy()
         observations[mask] = fresh
         self._observations = observations
@@ -206,3 +229,7 @@ class TabletopVectorEnv(_VectorEnv):
 class TabletopSkillsVectorEnv(_VectorEnv):
     _single_type = TabletopSkillsEnv
     _time_limit_keyword = "max_runs"
+
+
+class PracticeVectorEnv(_VectorEnv):
+    _single_type = PracticeEnv
