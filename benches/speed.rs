@@ -93,21 +93,26 @@ fn camera(criterion: &mut Criterion) {
     }
 }
 
+/// A batch of 256 at the sizes of an actor, a value network and the one-step model.
 fn network_update(criterion: &mut Criterion) {
-    let mut rng = stream(0, "bench", 0);
-    let mut learner = Learner::new(Mlp::new(64, &[128, 128], 5, &mut rng));
-    let [rows, targets] = [64, 5]
-        .map(|width| (0..256 * width).map(|_| rng.random_range(-1f32..1.0)).collect::<Vec<_>>());
-    criterion.bench_function("update/64-128-128-5, batch 256", |bencher| {
-        bencher.iter(|| {
-            learner
-                .update(rows.clone(), 1e-5, |out| loss::squared_error(out, targets.clone()))
-                .unwrap()
+    let (mut rng, mut group) = (stream(0, "bench", 0), criterion.benchmark_group("update"));
+    for [inputs, first, second, outputs] in [[60, 128, 128, 5], [95, 128, 128, 2], [78, 96, 64, 3]]
+    {
+        let mut learner = Learner::new(Mlp::new(inputs, &[first, second], outputs, &mut rng));
+        let [rows, targets] = [inputs, outputs].map(|width| {
+            (0..256 * width).map(|_| rng.random_range(-1f32..1.0)).collect::<Vec<_>>()
         });
-    });
+        group.bench_function(format!("{inputs}-{first}-{second}-{outputs}"), |bencher| {
+            bencher.iter(|| {
+                learner
+                    .update(rows.clone(), 1e-5, |out| loss::squared_error(out, targets.clone()))
+                    .unwrap()
+            });
+        });
+    }
 }
 
-/// One step of Adam through three convolutions, as `scripts/conv_speed.py` does it in PyTorch.
+/// One step of Adam through three convolutions, on 64 images.
 fn convolution(criterion: &mut Criterion) {
     const fn halving(outputs: usize) -> Conv {
         Conv { kernel: 4, stride: 2, outputs }
