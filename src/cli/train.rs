@@ -45,15 +45,13 @@ pub struct Train {
 
 /// Training was stopped by a signal, with its checkpoint saved.
 #[derive(Debug)]
-pub struct Interrupted(PathBuf);
+pub struct Interrupted {
+    resume: String,
+}
 
 impl std::fmt::Display for Interrupted {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(
-            f,
-            "stopped and saved; continue with: valuespace train --out {} --resume",
-            quoted(&self.0)
-        )
+        write!(f, "stopped and saved; continue with: {}", self.resume)
     }
 }
 
@@ -74,9 +72,14 @@ impl Train {
                 &stop,
             )?;
         }
-        let sees = Agent::load(&self.out)?.provenance.vision.is_some();
+        let sees = RunFolder::finished_agent(&self.out)?.provenance.vision.is_some();
         let flag = if sees { " --observe pixels" } else { "" };
         Ok(writeln!(out, "Trained. Try: valuespace run --agent {}{flag}", quoted(&self.out))?)
+    }
+
+    fn resume_command(&self) -> String {
+        let device = if self.device { " --device cuda" } else { "" };
+        format!("valuespace train --out {} --resume{device}", quoted(&self.out))
     }
 
     fn open(&self) -> Result<(RunFolder, Training)> {
@@ -133,7 +136,7 @@ impl Train {
             .map(|steps| display.add(progress_bar(steps[0], steps.len() as u64)))
             .collect();
         show_progress(&bars, &training);
-        folder.train(training, machine, &mut |training, is_checkpoint| {
+        let trained = folder.train(training, machine, &mut |training, is_checkpoint| {
             show_progress(&bars, training);
             let (is_stopping, done) = (stop.is_requested(), training.progress().1);
             if display.is_hidden() && (is_checkpoint || is_stopping) {
@@ -142,10 +145,17 @@ impl Train {
             }
             if is_stopping {
                 bars.iter().for_each(ProgressBar::abandon);
-                return Err(Interrupted(self.out.clone()).into());
+                return Err(Interrupted { resume: self.resume_command() }.into());
             }
             Ok(())
-        })?;
+        });
+        if trained.as_ref().is_err_and(|error| error.root_cause().is::<std::io::Error>()) {
+            note(format_args!(
+                "the last checkpoint is kept; continue with: {}",
+                self.resume_command()
+            ));
+        }
+        trained?;
         bars.iter().for_each(ProgressBar::finish);
         note(format_args!(
             "finished in {}; the learning curves are in curves.svg and curves.csv",

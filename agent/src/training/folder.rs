@@ -1,6 +1,7 @@
 //! The folder of a training run: its checkpoint, its curves and, in the end, its agent.
 
 use std::fs::{self, File};
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -93,7 +94,7 @@ impl RunFolder {
                 watch(done, steps.len())
             })?;
         }
-        let agent = Agent::load(path)?;
+        let agent = Self::finished_agent(path)?;
         ensure_same(agent.provenance.command.clone(), recipe.makes(&agent))?;
         Ok(agent)
     }
@@ -127,6 +128,13 @@ impl RunFolder {
         path.join(MANIFEST).exists()
     }
 
+    /// Loads it, and clears away what a kill in the run's last moment has left.
+    pub fn finished_agent(path: &Path) -> Result<Agent> {
+        let agent = Agent::load(path)?;
+        remove_leftovers(path)?;
+        Ok(agent)
+    }
+
     /// Opens an unfinished run at its last checkpoint.
     pub fn resume(path: &Path) -> Result<(Self, Training)> {
         let checkpoint = path.join(CHECKPOINT);
@@ -143,6 +151,7 @@ impl RunFolder {
                 env_version == ENV_VERSION,
                 "it was made in env version {env_version}, but this program has env version {ENV_VERSION}"
             );
+            check(&training)?;
             Ok(training)
         };
         Ok((
@@ -178,7 +187,28 @@ impl RunFolder {
     fn finish(self, training: &Training) -> Result<()> {
         self.write_curves(training)?;
         training.agent().save(&self.path)?;
-        [CHECKPOINT, LOCK].iter().try_for_each(|name| fs::remove_file(self.path.join(name)))?;
-        Ok(())
+        remove_leftovers(&self.path)
     }
+}
+
+fn remove_leftovers(folder: &Path) -> Result<()> {
+    let checkpoint = folder.join(CHECKPOINT);
+    for path in [draft_of(&checkpoint), checkpoint, folder.join(LOCK)] {
+        // Another process may be doing the same.
+        fs::remove_file(&path)
+            .or_else(|error| if path.exists() { Err(error) } else { Ok(()) })
+            .with_context(|| format!("cannot remove {}", path.display()))?;
+    }
+    Ok(())
+}
+
+/// Refuses a recipe that no run could begin with, and a state that its run could not be in.
+fn check(training: &Training) -> Result<()> {
+    let fresh = Training::new(training.recipe.clone())?;
+    let (steps, done) = training.progress();
+    ensure!(
+        done <= steps.len() && discriminant(&training.subject) == discriminant(&fresh.subject),
+        "its state does not fit its settings"
+    );
+    Ok(())
 }
