@@ -77,6 +77,10 @@ impl Fact {
         &self.arguments[..self.predicate.arity()]
     }
 
+    pub(crate) fn is_among(self, blocks: usize) -> bool {
+        self.arguments.iter().all(|&block| block < blocks)
+    }
+
     pub fn holds(self, scene: &Scene) -> bool {
         let block = |argument: usize| &scene.objects[self.arguments[argument]];
         match self.predicate {
@@ -101,33 +105,33 @@ impl Fact {
             Some((head, rest)) => (
                 head,
                 rest.strip_suffix(')').with_context(|| {
-                    format!("{text:?} should end with `)`; separate facts with commas")
+                    format!("`{text:.80}` should end with `)`; separate facts with commas")
                 })?,
             ),
             None => (text.as_str(), ""),
         };
         let predicate =
             Predicate::ALL[look_up("fact", head, &Predicate::ALL.map(Predicate::name))?];
-        let words = inside.split(',').filter(|_| !inside.trim().is_empty());
+        let words = inside.split(',').filter(|word| !word.trim().is_empty());
         let blocks = words.map(|word| look_up("block", word, names)).collect::<Result<Vec<_>>>()?;
         let (name, arity) = (predicate.name(), predicate.arity());
         ensure!(
             blocks.len() == arity,
-            "`{name}` takes {arity} block(s), but {text:?} has {}",
+            "`{name}` takes {arity} block(s), but `{text:.80}` has {}",
             blocks.len()
         );
         if arity == 2 && blocks[0] == blocks[1] {
-            bail!("{text:?} names the same block twice");
+            bail!("`{text:.80}` names the same block twice");
         }
         Ok(predicate.of(&blocks))
     }
 
-    /// Reads facts separated by commas.
+    /// Reads facts separated by commas, semicolons or line ends.
     pub fn parse_list(text: &str, names: &[String]) -> Result<Vec<Self>> {
         let mut inside = false;
         let separates = |character| {
             inside = character == '(' || (inside && character != ')');
-            character == ',' && !inside
+            matches!(character, ',' | ';' | '\n') && !inside
         };
         text.split(separates)
             .filter(|part| !part.trim().is_empty())

@@ -282,7 +282,7 @@ impl Scenario {
         self.blocks.len() + self.props.len() + self.distractors
     }
 
-    pub(crate) fn check_counts(&self) -> Result<()> {
+    fn check_counts(&self) -> Result<()> {
         let (blocks, distractors) =
             (self.blocks.len(), self.distractors.saturating_add(self.props.len()));
         ensure!(
@@ -302,14 +302,21 @@ impl Scenario {
         Ok(())
     }
 
-    /// Draws one episode. A goal with no plan is refused.
-    pub fn draw(&self, rng: &mut Rng) -> Result<Problem> {
+    /// Its fields are public, and snapshots and checkpoints hold them.
+    pub(crate) fn check(&self) -> Result<()> {
         self.check_counts()?;
-        let mut named = self.start.iter().chain(&self.goal).flat_map(Fact::blocks);
         ensure!(
-            named.all(|&block| block < self.blocks.len()),
+            self.start.iter().chain(&self.goal).all(|fact| fact.is_among(self.blocks.len())),
             "a fact names a block that the scenario lacks"
         );
+        let fewest = self.task.map_or(1, |task| task.block_counts()[0]);
+        ensure!(self.blocks.len() >= fewest, "the task needs at least {fewest} blocks");
+        Ok(())
+    }
+
+    /// Draws one episode. A goal with no plan is refused.
+    pub fn draw(&self, rng: &mut Rng) -> Result<Problem> {
+        self.check()?;
         // A drawn start may not fit or may leave nothing to do, so it gets further draws.
         let draws = if self.task.is_some() { DRAWS } else { 1 };
         let mut drawn = self.draw_once(rng);

@@ -170,13 +170,15 @@ impl Reader<'_> {
         check: impl Fn(Fact) -> Result<()>,
     ) -> Result<Vec<Fact>> {
         let read = |value: &DeValue| {
-            Fact::parse(word(value)?, names).and_then(|fact| check(fact).map(|()| fact))
+            let facts = Fact::parse_list(word(value)?, names)?;
+            facts.iter().try_for_each(|&fact| check(fact)).map(|()| facts)
         };
         let facts = self
             .list(list, MAX_BLOCKS * MAX_BLOCKS)?
             .iter()
             .map(|value| self.at(value, read))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         Ok(self.optional(list, |_| reconcile(&facts, names))?.unwrap_or_default())
     }
 

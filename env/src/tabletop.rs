@@ -1,12 +1,15 @@
 //! The tabletop as an [`Env`].
 
-use anyhow::{Result, ensure};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::{Context, Result, ensure};
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step, envelope};
 
 use crate::ENV_VERSION;
 use crate::facts::Fact;
+use crate::geometry::MAX_BLOCKS;
 use crate::judge::Judge;
 use crate::observation::{observe, space};
 use crate::pixels::{self, Observe};
@@ -121,6 +124,20 @@ impl Tabletop {
     pub fn unmet(&self) -> impl Iterator<Item = Fact> {
         self.problem.goal.iter().copied().filter(|fact| !fact.holds(self.scene()))
     }
+
+    /// Refuses a snapshot whose checksum is right and whose parts do not belong together.
+    fn check(mut self) -> Result<()> {
+        self.scenario.check()?;
+        let fits = |scene: &Scene| {
+            scene.block_count <= scene.objects.len().min(MAX_BLOCKS)
+                && self.problem.goal.iter().all(|fact| fact.is_among(scene.block_count))
+        };
+        ensure!(fits(&self.problem.scene) && fits(self.scene()), "its scene lacks blocks");
+        // Rapier cannot check a state, and panics on a bad handle. So this copy takes a step.
+        self.status = Status::Running;
+        let step = AssertUnwindSafe(|| self.step(&Action::Continuous(STILL.to_vec())));
+        catch_unwind(step).ok().context("its simulation cannot run")?.map(drop)
+    }
 }
 
 impl Env for Tabletop {
@@ -174,6 +191,7 @@ impl Env for Tabletop {
     }
 
     fn restore(&mut self, snapshot: &[u8]) -> Result<Vec<f32>> {
+        SNAPSHOT.open::<Self>(snapshot)?.check().context("the snapshot is damaged")?;
         let saved: Self = SNAPSHOT.open(snapshot)?;
         let (theirs, ours) = (saved.scenario.object_count(), self.scenario.object_count());
         ensure!(theirs == ours, "the snapshot has {theirs} objects, but this env has {ours}");

@@ -193,8 +193,7 @@ impl Pddl {
     /// The skills of a plan with one action on each line, as `(pick red)` or `pick(red)`.
     pub fn read_plan(&self, text: &str) -> Result<Vec<usize>> {
         let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
-        let actions =
-            lines.map(|(index, line)| (index, line.split(';').next().unwrap_or("").trim()));
+        let actions = lines.map(|(index, line)| (index, action_in(line)));
         let read = |(index, line)| self.skill(line).with_context(|| format!("line {}", index + 1));
         actions.filter(|(_, line)| !line.is_empty()).map(read).collect()
     }
@@ -206,12 +205,12 @@ impl Pddl {
         let action = words.next().unwrap_or_default();
         let (operator, _) = self.operators.iter().find(|it| it.1 == action).with_context(|| {
             let names: Vec<_> = self.operators.iter().map(|it| it.1.as_str()).collect();
-            format!("{action:?} is none of the actions {}", names.join(", "))
+            format!("`{action:.40}` is none of the actions {}", names.join(", "))
         })?;
-        let object = |word| {
+        let object = |word: &str| {
             let found = self.objects.iter().position(|object| object == word);
             found.with_context(|| {
-                format!("{word:?} is none of the objects {}", self.objects.join(", "))
+                format!("`{word:.40}` is none of the objects {}", self.objects.join(", "))
             })
         };
         let objects = words.map(object).collect::<Result<Vec<_>>>()?;
@@ -226,6 +225,17 @@ impl Pddl {
             .position(|it| it.family == operator.family && it.objects[..arity] == objects[..arity])
             .with_context(|| format!("`{action}` does not apply to these objects"))
     }
+}
+
+/// Without any comment, and the step number and duration of `0: (pick red) [1]` or `1. pick(red)`.
+fn action_in(line: &str) -> &str {
+    let action = line.split([';', '[']).next().unwrap_or_default();
+    let is_numbering = |it: char| it.is_ascii_digit() || it.is_whitespace() || ".:".contains(it);
+    // No action's name starts with a digit. A number alone is left, to be refused.
+    Some(action.trim_start_matches(is_numbering))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(action)
+        .trim()
 }
 
 fn list(head: &str, items: &[impl AsRef<str>]) -> String {
