@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use valuespace_env::robot::STILL;
 use valuespace_env::{Colour, Observe, Tabletop};
 use valuespace_gym::ActionSpace;
-use valuespace_nn::{Networks, load_networks, save_networks};
+use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
 use valuespace_planners::{Planner, PlannerKind, Strategy, Theory};
 use valuespace_skills::Actor;
 use valuespace_vfs::SkillSet;
@@ -126,17 +126,18 @@ impl Agent {
         manifest.check(weights, rules)?;
         let mut networks =
             load_networks(weights).with_context(|| format!("{WEIGHTS} is damaged"))?;
-        let mut take = |name: String| {
-            networks.remove(&name).with_context(|| format!("{WEIGHTS} lacks the network `{name}`"))
+        let mut take = |name: String, check: &dyn Fn(&Mlp) -> Result<()>| {
+            let net = networks.remove(&name);
+            let net = net.with_context(|| format!("{WEIGHTS} lacks the network `{name}`"))?;
+            check(&net).with_context(|| format!("`{name}` in {WEIGHTS} does not fit"))?;
+            anyhow::Ok(net)
         };
         let mut skills = Vec::new();
         for definition in &SKILLS {
             let mut net = |role: &str, outputs| {
-                let net = take(format!("{}.{role}", definition.name))?;
-                net.ensure_shape(definition.input_size(), outputs).with_context(|| {
-                    format!("the {role} network of `{}` does not fit", definition.name)
-                })?;
-                anyhow::Ok(net)
+                take(format!("{}.{role}", definition.name), &|net| {
+                    net.ensure_shape(definition.input_size(), outputs).and_then(|()| try_out(net))
+                })
             };
             let actor = Actor {
                 net: net("actor", STILL.len())?,
@@ -148,20 +149,31 @@ impl Agent {
             serde_json::from_slice(rules).with_context(|| format!("{RULES} is damaged"))?;
         let mut strategies = Vec::new();
         for (kind, theory) in ValueKind::ALL.map(ValueKind::name).into_iter().zip(theories) {
-            let model = Some(take(format!("model.{kind}"))?.into());
-            let policy = Some(take(format!("policy.{kind}"))?.into());
+            let model = Some(take(format!("model.{kind}"), &try_out)?.into());
+            let policy = Some(take(format!("policy.{kind}"), &try_out)?.into());
             strategies.push(Strategy { model, policy, theory });
         }
         let mut vision = Vec::new();
         for net in Net::ALL.into_iter().filter(|_| manifest.provenance.vision.is_some()) {
-            let weights = take(format!("vision.{}", net.name()))?;
-            net.design()
-                .check(&weights)
-                .with_context(|| format!("the {} network does not fit", net.name()))?;
-            vision.push(weights);
+            vision.push(take(format!("vision.{}", net.name()), &|it| net.design().check(it))?);
         }
         let vision = (!vision.is_empty()).then(|| Vision(vision).into());
-        Ok(Self { skills: skills.into(), strategies, vision, provenance: manifest.provenance })
+        let agent =
+            Self { skills: skills.into(), strategies, vision, provenance: manifest.provenance };
+        ValueKind::ALL.into_iter().try_for_each(|values| agent.check_planners(values))?;
+        Ok(agent)
+    }
+
+    /// Refuses at once, and by its file, what a planner would refuse in the middle of a run.
+    fn check_planners(&self, values: ValueKind) -> Result<()> {
+        let repertoire = self.repertoire(values, vec!["a".into(), "b".into()])?;
+        for kind in [PlannerKind::Mpc, PlannerKind::Policy] {
+            self.planner(kind, &repertoire).with_context(|| format!("{WEIGHTS} does not fit"))?;
+        }
+        let mut theory = self.strategy(values).theory.iter();
+        theory
+            .try_for_each(|theory| theory.check(&repertoire.axes().names()))
+            .with_context(|| format!("{RULES} does not fit"))
     }
 
     /// Its skills for a scene with these blocks.
@@ -193,4 +205,9 @@ impl Agent {
     pub fn strategy(&self, values: ValueKind) -> &Strategy {
         &self.strategies[values as usize]
     }
+}
+
+/// Fails for a dense network whose layers do not fit together.
+fn try_out(net: &Mlp) -> Result<()> {
+    net.predict(&vec![0.0; net.inputs()]).map(drop)
 }

@@ -7,15 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub fn read_limited(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(
-        bytes.len() as u64 <= max_bytes,
-        "{} is over the limit of {max_bytes} bytes",
-        path.display()
-    );
+    let (mut bytes, unreadable) = (Vec::new(), || format!("cannot read {}", path.display()));
+    let too_large = || format!("{} is over the limit of {} MB", path.display(), max_bytes >> 20);
+    let file = File::open(path).with_context(unreadable)?;
+    ensure!(file.metadata().with_context(unreadable)?.len() <= max_bytes, too_large());
+    // A pipe tells no size.
+    file.take(max_bytes + 1).read_to_end(&mut bytes).with_context(unreadable)?;
+    ensure!(bytes.len() as u64 <= max_bytes, too_large());
     Ok(bytes)
 }
 

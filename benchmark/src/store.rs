@@ -1,5 +1,7 @@
 //! A benchmark's folder: `bench.json` says what is to be run, and `parts/` has what has been.
 
+mod bounds;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -21,8 +23,9 @@ const FORMAT_VERSION: u32 = 1;
 const PROTOCOL_VERSION: u32 = 1;
 const PLAN: &str = "bench.json";
 const LOCK: &str = "bench.lock";
-/// Ten times a part at the most episodes that are allowed.
-const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_PLAN_BYTES: u64 = 1 << 20;
+/// Several times a part at the most episodes that are allowed.
+const MAX_PART_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Entrant {
@@ -61,6 +64,7 @@ impl Plan {
 
     fn check(&self) -> Result<()> {
         self.config.check()?;
+        self.check_bounds()?;
         let has = |series| self.conditions.iter().any(|it| it.series == series);
         let shown = [Series::Distractors(0), Series::AllShifts];
         ensure!(shown.into_iter().all(has), "a condition that the report shows is missing");
@@ -157,15 +161,14 @@ impl Store {
             "{} has no {PLAN}, so it is not a folder that `valuespace bench` made",
             path.display()
         );
-        let plan: Plan = read(&path.join(PLAN))?;
+        let plan: Plan = read(&path.join(PLAN), MAX_PLAN_BYTES)?;
         plan.check().with_context(|| format!("{} is damaged", path.join(PLAN).display()))?;
         Ok(Self { path: path.into(), plan })
     }
 
     /// Begins in a new or empty folder, or goes on in one with the same plan.
     pub fn create(path: &Path, plan: Plan) -> Result<Self> {
-        fs::create_dir_all(path)
-            .with_context(|| format!("cannot create the folder {}", path.display()))?;
+        create_folder(path)?;
         let names: Vec<_> = fs::read_dir(path)?.flatten().map(|entry| entry.file_name()).collect();
         ensure!(
             names.is_empty() || names.iter().any(|name| name == LOCK || name == PLAN),
@@ -183,7 +186,7 @@ impl Store {
                 path.display()
             );
         }
-        ["parts", "agents"].iter().try_for_each(|name| fs::create_dir_all(path.join(name)))?;
+        ["parts", "agents"].iter().try_for_each(|name| create_folder(&path.join(name)))?;
         Ok(store)
     }
 
@@ -203,11 +206,17 @@ impl Store {
         if !path.exists() {
             return Ok(None);
         }
-        let part: Part = read(&path).context("delete it, and `bench` will run that part again")?;
+        let part: Part = read(&path, MAX_PART_BYTES)
+            .context("delete it, and `bench` will run that part again")?;
         let is_whole = |cell: &Vec<Trial>| cell.len() as u64 == self.plan.config.episodes;
         ensure!(
             part.cells.len() <= self.plan.cells(unit.1).count() && part.cells.iter().all(is_whole),
             "{} does not fit {PLAN}: delete it, and `bench` will run that part again",
+            path.display()
+        );
+        ensure!(
+            part.has_possible_figures(),
+            "{} has impossible figures: delete it, and `bench` will run that part again",
             path.display()
         );
         Ok(Some(part))
@@ -223,6 +232,10 @@ impl Store {
     }
 }
 
+fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
+}
+
 /// Waits for the lock, which the system releases if its holder dies.
 pub(crate) fn lock(path: &Path) -> Result<File> {
     let file = File::create(path).and_then(|file| file.lock().map(|()| file));
@@ -236,9 +249,9 @@ fn write(path: &Path, content: &impl Serialize) -> Result<()> {
     )
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+fn read<T: DeserializeOwned>(path: &Path, max_bytes: u64) -> Result<T> {
     let (bytes, damaged) =
-        (read_limited(path, MAX_FILE_BYTES)?, || format!("{} is damaged", path.display()));
+        (read_limited(path, max_bytes)?, || format!("{} is damaged", path.display()));
     let Versioned::<serde::de::IgnoredAny> { format_version, .. } =
         serde_json::from_slice(&bytes).with_context(damaged)?;
     ensure!(

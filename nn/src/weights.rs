@@ -7,6 +7,9 @@ use candle_core::{Device, Tensor};
 
 use crate::mlp::{Layer, Mlp};
 
+/// A small file with a far wider hidden layer would take gigabytes to run on a batch.
+const MAX_HIDDEN_WIDTH: usize = 4096;
+
 pub type Networks = BTreeMap<String, Mlp>;
 
 pub fn save_networks(networks: &Networks) -> Result<Vec<u8>> {
@@ -47,6 +50,10 @@ pub fn load_networks(bytes: &[u8]) -> Result<Networks> {
             );
             layers.push(layer);
         }
+        ensure!(
+            layers.iter().rev().skip(1).all(|layer| layer.bias.len() <= MAX_HIDDEN_WIDTH),
+            "`{name}` has a hidden layer of more than {MAX_HIDDEN_WIDTH} units"
+        );
         networks.insert(name.into(), Mlp { layers });
     }
     Ok(networks)
@@ -66,6 +73,8 @@ mod tests {
         let bytes = save_networks(&networks).unwrap();
         assert_eq!(load_networks(&bytes).unwrap(), networks);
         assert!(load_networks(&bytes[..bytes.len() - 1]).is_err());
+        let wide = Mlp::new(1, &[MAX_HIDDEN_WIDTH + 1], 1, &mut stream(0, "weights", 2));
+        assert!(load_networks(&save_networks(&[("wide".into(), wide)].into()).unwrap()).is_err());
         networks.get_mut("model").unwrap().layers[1].bias[0] = f32::NAN;
         let error = load_networks(&save_networks(&networks).unwrap()).unwrap_err();
         assert!(error.to_string().contains("`model`"));

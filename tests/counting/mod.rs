@@ -1,9 +1,12 @@
 //! An allocator that counts the bytes in use.
 
+#![allow(dead_code, reason = "each test reads one of the counts")]
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
+static LARGEST: AtomicUsize = AtomicUsize::new(0);
 
 struct Counting;
 
@@ -11,6 +14,7 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         LIVE_BYTES.fetch_add(layout.size(), Ordering::Relaxed);
+        LARGEST.fetch_max(layout.size(), Ordering::Relaxed);
         unsafe { System.alloc(layout) }
     }
 
@@ -22,6 +26,10 @@ unsafe impl GlobalAlloc for Counting {
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
+
+pub fn largest_allocation() -> usize {
+    LARGEST.load(Ordering::Relaxed)
+}
 
 pub fn live_bytes() -> usize {
     LIVE_BYTES.load(Ordering::Relaxed)

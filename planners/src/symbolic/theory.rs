@@ -1,5 +1,7 @@
 //! All that was learned in symbols, and what can be asked of it without an env.
 
+mod stored;
+
 use std::collections::HashSet;
 use std::fmt;
 
@@ -100,6 +102,7 @@ impl Problem {
 
 /// Probabilistic rules for some skills, and any sketches that were learned on them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "stored::Stored")]
 pub struct Theory {
     pub(super) rules: RuleSet,
     pub(super) sketches: Vec<Sketch>,
