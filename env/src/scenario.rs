@@ -309,8 +309,7 @@ impl Scenario {
             self.start.iter().chain(&self.goal).all(|fact| fact.is_among(self.blocks.len())),
             "a fact names a block that the scenario lacks"
         );
-        let fewest = self.task.map_or(1, |task| task.block_counts()[0]);
-        ensure!(self.blocks.len() >= fewest, "the task needs at least {fewest} blocks");
+        ensure!(self.task != Some(Task::Swap) || self.blocks.len() > 1, "`swap` needs two blocks");
         Ok(())
     }
 
