@@ -72,13 +72,15 @@ impl Manifest {
         );
         ensure!(
             *skills == skill_names(),
-            "it has the skills {skills:?}, but this program needs {:?}",
-            skill_names()
+            "it has the skills {:.500}, but this program needs {}",
+            skills.join(", "),
+            skill_names().join(", ")
         );
         ensure!(
             *observation_layout == observation::layout(),
-            "its observation layout is {observation_layout:?}, but this program's is {:?}",
-            observation::layout()
+            "its observation layout is {:.1000}, but this program's is {}",
+            observation_layout.join(", "),
+            observation::layout().join(", ")
         );
         Ok(manifest)
     }

@@ -215,7 +215,7 @@ impl Store {
             path.display()
         );
         ensure!(
-            part.has_possible_figures(),
+            part.has_possible_figures(unit.1 == 0 && self.plan.config.observe == Observe::State),
             "{} has impossible figures: delete it, and `bench` will run that part again",
             path.display()
         );

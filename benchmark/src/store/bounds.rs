@@ -33,7 +33,8 @@ impl Plan {
 }
 
 impl Part {
-    pub(super) fn has_possible_figures(&self) -> bool {
+    /// The learning curve of one part gives a figure its axis.
+    pub(super) fn has_possible_figures(&self, gives_axis: bool) -> bool {
         let Diagnostics { learning, drift, calibration, model_error, value_drift } =
             &self.diagnostics;
         let is_tally = |successes: usize, runs: usize| successes <= runs && runs <= MAX_FIGURE;
@@ -44,7 +45,8 @@ impl Part {
             .chain(model_error.iter().flatten())
             .chain(value_drift);
         let mut places = self.maps.iter().flat_map(|it| &it.points).flat_map(|it| &it.places);
-        lengths.all(|length| length <= MAX_ENTRIES)
+        !(gives_axis && learning.is_empty())
+            && lengths.all(|length| length <= MAX_ENTRIES)
             && measures.all(|measure| (0.0..=f32::MAX).contains(measure))
             && places.all(|place| place.iter().all(|it| it.abs() <= MAX_FIGURE as f32))
             && self.cells.iter().flatten().all(|it| it.skills.max(it.fewest_skills) <= MAX_FIGURE)

@@ -116,7 +116,9 @@ impl Theory {
             rules.runs > 0,
             "there are no skill runs to learn rules from: a run counts only if its skill read \"can\" before it"
         );
-        Ok(Self { rules, sketches: Vec::new() })
+        let theory = Self { rules, sketches: Vec::new() };
+        debug_assert!(theory.check_numbers().is_ok(), "it could not be loaded again");
+        Ok(theory)
     }
 
     /// Refuses names of skills that it has no rules for.
@@ -146,6 +148,7 @@ impl Theory {
         let sketch = sketch::learn(&self.rules.vocabulary, &tasks, width)?;
         self.sketches.retain(|old| !old.suits(&tasks[0].0));
         self.sketches.push(sketch);
+        debug_assert!(self.check_numbers().is_ok(), "it could not be loaded again");
         Ok(())
     }
 

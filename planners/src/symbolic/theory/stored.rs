@@ -21,6 +21,14 @@ impl TryFrom<Stored> for Theory {
     type Error = anyhow::Error;
 
     fn try_from(Stored { rules, sketches }: Stored) -> Result<Self> {
+        let theory = Self { rules, sketches };
+        theory.check_numbers().map(|()| theory)
+    }
+}
+
+impl Theory {
+    pub(super) fn check_numbers(&self) -> Result<()> {
+        let rules = &self.rules;
         let vocabulary = &rules.vocabulary;
         ensure!(is_whole(vocabulary), "the predicates do not fit the skills");
         ensure!(
@@ -31,7 +39,7 @@ impl TryFrom<Stored> for Theory {
             ensure!(has_chances(rule), "rule {} has a chance outside 0 to 1", index + 1);
             ensure!(fits(vocabulary, rule), "rule {} does not fit the predicates", index + 1);
         }
-        Ok(Self { rules, sketches })
+        Ok(())
     }
 }
 
