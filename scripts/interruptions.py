@@ -104,11 +104,10 @@ class Job:
             self.assert_goes_on_to_the_same_bytes(folder)
         return moments
 
-    def fill_disk(self):
+    def fill_disk(self, stops):
         """Takes away the room for more once the run has saved something. Returns the message."""
-        disk = self.scratch / "disk"
+        disk = pathlib.Path(tempfile.mkdtemp(dir=self.scratch))
         folder, filler = disk / "out", disk / "filler"
-        disk.mkdir()
         mount = ["mount", "-t", "tmpfs", "-o", "size=96m", "tmpfs", disk]
         is_mounted = subprocess.run(mount, capture_output=True, check=False).returncode == 0
         try:
@@ -123,6 +122,8 @@ class Job:
                 filler.write_bytes(bytes(max(0, room.f_bavail * room.f_frsize - 200_000)))
             else:
                 resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (50_000, 50_000))
+            if stops:
+                process.send_signal(signal.SIGINT)
             message = process.communicate()[1].strip()
             cause = "No space left on device" if is_mounted else "File too large"
             assert process.returncode == 1 and cause in message and str(folder) in message, message
@@ -151,7 +152,9 @@ def main():
             print(f"{name}: the same bytes after {moments.total()} kills")
             for moment, count in moments.most_common():
                 print(f"  {count:3} {moment}")
-            print(f"  and after a full disk: {job.fill_disk()}", flush=True)
+            # A run that is asked to stop meets it in a checkpoint, and not in its final files.
+            for stops in [False, True][: 1 + job.trains]:
+                print(f"  and after a full disk: {job.fill_disk(stops)}", flush=True)
 
 
 if __name__ == "__main__":
