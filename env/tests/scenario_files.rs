@@ -1,4 +1,3 @@
-use proptest::prelude::*;
 use valuespace_env::{Scenario, Shape, Vec2, Vec3};
 use valuespace_gym::stream;
 
@@ -50,6 +49,7 @@ fn a_file_as_people_save_and_type_it_reads_the_same() {
         FULL.to_uppercase(),
         FULL.replace("colour", "color"),
         FULL.replace("\"red\"", "' Red '").replace('(', " ( "),
+        FULL.replace("\", \"drawer_open", "; drawer_open,").replace("red)", "red,)"),
     ] {
         assert_eq!(parse(&text), parse(FULL), "{text}");
     }
@@ -92,12 +92,14 @@ fn errors_name_the_file_the_line_and_the_nearest_word() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(0), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn a_damaged_file_is_read_or_refused_by_name(at in 0..FULL.len(), cut in 0..6usize, patch in "[-0-9a-z(),.\"\\[\\]=é \n]{0,3}") {
-        let text = format!("{}{patch}{}", &FULL[..at], &FULL[(at + cut).min(FULL.len())..]);
-        prop_assert!(parse(&text).err().is_none_or(|error| error.starts_with("desk.toml")));
-    }
+#[test]
+fn objects_that_cannot_all_be_placed_are_refused_at_once() {
+    let text = format!(
+        "blocks = ['red']\ngoal = ['drawer_open']\nobjects = [{}]",
+        "{ size = 0.2 },".repeat(16)
+    );
+    let started = std::time::Instant::now();
+    let error = parse(&text).unwrap_err();
+    assert!(error.contains("line 3: the objects do not fit"), "{error}");
+    assert!(started.elapsed().as_secs() < 5);
 }

@@ -163,7 +163,7 @@ proptest! {
         let names = Scenario::of_task(Task::Stow, Some(10)).unwrap().block_names();
         let fact = Predicate::ALL[predicate].of(&[a, (a + offset) % 10]);
         let text = fact.named(&names).to_string().to_uppercase().replace('(', &format!("{gap}({gap}")).replace(", ", &format!("{gap},"));
-        prop_assert_eq!(Fact::parse_list(&format!("{gap}{text}{gap},{text}"), &names).unwrap(), [fact, fact]);
+        prop_assert_eq!(Fact::parse_list(&format!("{gap}{text}{gap},{text};\r\n{text},"), &names).unwrap(), [fact; 3]);
     }
 
     #[test]

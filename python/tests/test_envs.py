@@ -105,7 +105,7 @@ def test_a_refused_action_changes_nothing():
 
 
 @pytest.mark.parametrize(("name", "keywords"), SHORT)
-@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("threads", [1, 2, 7])
 def test_the_vector_env_matches_sync_vector_env_and_never_reuses_an_array(name, keywords, threads):
     keywords = {**keywords, "render_mode": "rgb_array", "width": 40, "height": 30}
     ours = gym.make_vec(name, 5, threads=threads, **keywords)

@@ -15,6 +15,8 @@ fn shards_kills_and_threads_leave_the_results_as_they_are() {
         (folder.path(), |name: &str| fs::read_to_string(folder.path().join(name)).unwrap());
     let summary = output(folder, &format!("{TINY} --out whole --threads 2"));
     assert!(summary.contains("smaller than the full benchmark"));
+    #[cfg(unix)]
+    crate::docs::assert_rebuilds(&crate::docs::page("docs/benchmark.md"), &summary, 2);
     let table = read("whole/results.csv");
     let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|row| row.split(',').collect()).collect();
     let distinct = |columns: std::ops::Range<usize>| {
@@ -75,6 +77,23 @@ fn shards_kills_and_threads_leave_the_results_as_they_are() {
         assert_refused(folder, "report whole second", cause);
     }
     assert_eq!(read("whole/results.csv"), table);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_named_and_costs_no_finished_cell() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, shard) = (folder.path(), format!("{TINY} --shard 9/9"));
+    output(folder, &format!("{shard} --out whole"));
+    fs::create_dir_all(folder.join("full/parts")).unwrap();
+    fs::copy(folder.join("whole/bench.json"), folder.join("full/bench.json")).unwrap();
+    let part = "parts/seed-0-random.json";
+    for name in [part, "results.csv"] {
+        crate::fill_disk_at(&folder.join("full").join(name));
+        assert_refused(folder, &format!("{shard} --out full"), &format!("{name}: No space left"));
+    }
+    let read = |out: &str| fs::read(folder.join(out).join(part)).unwrap();
+    assert!(read("full") == read("whole"));
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! The command line, run as users run it.
 
 mod bench;
+#[cfg(unix)]
+mod docs;
 mod errors;
+mod options;
 mod rules;
 mod run;
 #[cfg(unix)]
@@ -43,4 +46,10 @@ fn assert_refused(folder: &Path, words: &str, cause: &str) {
         "{words}: {output:?}"
     );
     assert!(message.contains(cause), "{words}: {message}");
+}
+
+/// Makes the next write of `path` meet a full disk.
+#[cfg(target_os = "linux")]
+fn fill_disk_at(path: &Path) {
+    std::os::unix::fs::symlink("/dev/full", path.with_added_extension("draft")).unwrap();
 }

@@ -26,8 +26,17 @@ fn an_exported_plan_runs_on_the_robot_and_a_wrong_one_does_not() {
     let folder = tempfile::tempdir().unwrap();
     let (folder, scene) = (folder.path(), "--task tower --blocks 3 --seed 5");
     output(folder, &format!("rules --out pddl {scene}"));
-    assert!(output(folder, &format!("run --plan pddl/plan.txt {scene}")).contains("Success"));
     let plan = fs::read_to_string(folder.join("pddl/plan.txt")).unwrap();
+    let told = output(folder, &format!("run --plan pddl/plan.txt {scene}"));
+    assert!(told.contains("Success"));
+    let numbered = |(step, line)| format!("{step}.000: {line} [1.000]\n");
+    for text in [
+        format!("\u{feff}{}; cost = 7", plan.to_uppercase().replace('\n', " \r\n\r\n")),
+        plan.lines().enumerate().map(numbered).collect(),
+    ] {
+        fs::write(folder.join("saved.txt"), text).unwrap();
+        assert_eq!(output(folder, &format!("run --plan saved.txt {scene}")), told);
+    }
     fs::write(folder.join("short.txt"), plan.replace("(open_drawer)", "")).unwrap();
     assert!(
         output(folder, &format!("run --plan short.txt {scene}")).contains("the given plan's pick(")

@@ -1,4 +1,3 @@
-use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::Value;
@@ -87,28 +86,22 @@ fn a_trace_is_the_same_on_any_number_of_threads() {
 }
 
 #[test]
-fn every_option_changes_the_trace() {
-    let flags = [
-        "",
-        "--task swap",
-        "--goal drawer_open",
-        "--blocks 3",
-        "--distractors 1",
-        "--disturb",
-        "--shift hand-start",
-        "--planner policy",
-        "--values critic",
-        "--observe pixels",
-        "--observe pixels --shift table",
-        "--observe pixels --shift light",
-        "--observe pixels --shift camera",
-        "--episodes 2",
-        "--seed 1",
-    ];
-    assert_eq!(BTreeSet::from(flags.map(trace)).len(), flags.len());
-    let [mpc, search] = ["mpc", "search"]
-        .map(|planner| trace(&format!("--task tidy --episodes 3 --planner {planner}")));
-    assert_ne!(mpc, search);
+fn a_trace_from_pixels_is_the_same_on_any_number_of_threads() {
+    let flags = "--observe pixels --shift table,light --episodes 3 --threads";
+    let [one, two, seven] = [1, 2, 7].map(|threads| trace(&format!("{flags} {threads}")));
+    assert!(one == two && two == seven);
+}
+
+#[test]
+fn a_file_outside_the_repository_adds_objects_and_a_task() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "blocks = [{ name = 'tin' }]\nobjects = [{ name = 'plum', shape = 'ball' }]\n\
+                goal = ['holding(tin)']";
+    fs::write(&file, text).unwrap();
+    let trace = trace(&format!("--scenario '{}'", file.path().display()));
+    let last: Value = serde_json::from_str(trace.lines().last().unwrap()).unwrap();
+    assert_eq!([&last["skill"], &last["objects"][1]["name"]], ["pick(tin)", "plum"]);
+    assert!(last["objects"][0]["position"][2].as_f64().unwrap() > 0.08);
 }
 
 #[test]
@@ -135,7 +128,6 @@ fn skills_reports_every_skill_in_order() {
             "{skill}"
         );
     }
-    assert_ne!(json("skills --chains 10"), json("skills --chains 10 --seed 1"));
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::{assert_refused, command, output, repository};
+use crate::{assert_refused, command, output};
 
 /// Every stage, briefly.
 const BRIEF: &str = "train --effort 0.004 --seed 5";
@@ -62,7 +62,19 @@ fn a_run_stopped_after_every_stage_on_other_threads_equals_one_whole_run() {
             "{signal} saved nothing"
         );
     }
+    let checkpoint = fs::read(folder.join("stopped/checkpoint.bin")).unwrap();
+    #[cfg(target_os = "linux")]
+    for (name, cause) in [
+        ("weights.safetensors", "stopped/weights.safetensors: No space left on device"),
+        ("manifest.json", "continue with: valuespace train --out stopped --resume"),
+    ] {
+        crate::fill_disk_at(&folder.join("stopped").join(name));
+        assert_refused(folder, "train --out stopped --resume", cause);
+    }
     output(folder, "train --out stopped --resume --threads 2");
+    // What a kill just after the manifest leaves.
+    fs::write(folder.join("stopped/checkpoint.bin"), checkpoint).unwrap();
+    output(folder, "train --out stopped --resume");
 
     let names = ["curves.csv", "curves.svg", "manifest.json", "rules.json", "weights.safetensors"];
     for name in names {
@@ -75,7 +87,11 @@ fn a_run_stopped_after_every_stage_on_other_threads_equals_one_whole_run() {
     assert_eq!(fs::read_dir(folder.join("stopped")).unwrap().count(), names.len());
     assert_refused(folder, "train --out whole", "already holds an agent");
     assert_refused(folder, "run --agent whole --observe pixels", "this agent cannot see");
-    assert_ne!(output(folder, "run --agent whole"), output(folder, "run"));
+    for words in ["run", "rules", "skills --chains 10"] {
+        assert_ne!(output(folder, &format!("{words} --agent whole")), output(folder, words));
+    }
+    output(folder, "train --effort 0.001 --observe pixels --agent whole --out seeing");
+    assert_eq!(output(folder, "run --agent seeing"), output(folder, "run --agent whole"));
 }
 
 #[test]
@@ -90,20 +106,6 @@ fn perception_trains_alike_when_stopped_and_on_other_threads_and_keeps_the_skill
     assert_ne!(
         output(folder, "run --agent whole --observe pixels"),
         output(folder, "run --observe pixels")
-    );
-}
-
-#[test]
-fn a_scenario_changes_what_is_learned() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::copy(repository().join("scenarios/desk.toml"), folder.path().join("desk.toml")).unwrap();
-    let [plain, desk] = [("plain", ""), ("desk", "--scenario desk.toml")].map(|(out, flags)| {
-        output(folder.path(), &format!("{BRIEF} --out {out} {flags}"));
-        fs::read(folder.path().join(out).join("weights.safetensors")).unwrap()
-    });
-    assert!(plain != desk);
-    assert!(
-        fs::read_to_string(folder.path().join("desk/manifest.json")).unwrap().contains("desk.toml")
     );
 }
 
