@@ -205,12 +205,12 @@ impl Pddl {
         let action = words.next().unwrap_or_default();
         let (operator, _) = self.operators.iter().find(|it| it.1 == action).with_context(|| {
             let names: Vec<_> = self.operators.iter().map(|it| it.1.as_str()).collect();
-            format!("`{action:.40}` is none of the actions {}", names.join(", "))
+            format!("\"{action:.40}\" is none of the actions {}", names.join(", "))
         })?;
         let object = |word: &str| {
             let found = self.objects.iter().position(|object| object == word);
             found.with_context(|| {
-                format!("`{word:.40}` is none of the objects {}", self.objects.join(", "))
+                format!("\"{word:.40}\" is none of the objects {}", self.objects.join(", "))
             })
         };
         let objects = words.map(object).collect::<Result<Vec<_>>>()?;
