@@ -18,7 +18,9 @@ import subprocess
 import tempfile
 import time
 
-TRAINING_FILES = ["curves.csv", "curves.svg", "rules.json", "weights.safetensors", "manifest.json"]
+# When kills land, in turn. The last two wait for a file to be written.
+KINDS = ["any time", "any time", "saving", "finishing"]
+AGENT_FILES = ["rules.json", "weights.safetensors", "manifest.json"]
 JOBS = {
     "train": "train --effort 0.002",
     "pixels": "train --effort 0.004 --observe pixels",
@@ -68,12 +70,11 @@ class Job:
         differing = [name for name in made | expected if made.get(name) != expected.get(name)]
         assert not differing, f"{folder}: {differing} differ from an undisturbed run's"
 
-    def kill(self, folder, rng):
+    def kill(self, folder, kind, rng):
         """Kills one process. Returns what it was doing, or None if it finished first."""
         process, stale = self.start(folder), drafts(folder)
-        kind = rng.choice(["any time", "saving", "finishing"])
-        finals = TRAINING_FILES[2:] if self.trains else [it for it in self.expected if ".svg" in it]
-        finals = finals if self.trains else [*finals, "results.csv", "report.html"]
+        report = [name for name in self.expected if name.endswith((".svg", ".csv", ".html"))]
+        finals = AGENT_FILES if self.trains else report
         wanted = {"saving": "", "finishing": os.path.basename(rng.choice(sorted(finals)))}.get(kind)
         if kind != "finishing":
             time.sleep(rng.uniform(0, self.seconds / (2 if self.trains else 4)))
@@ -100,7 +101,8 @@ class Job:
             last = folder / ("manifest.json" if self.trains else "report.html")
             for _ in range(rng.randint(3, 8)):
                 if moments.total() < kills and not last.exists():
-                    moments.update(filter(None, [self.kill(folder, rng)]))
+                    kind = KINDS[moments.total() % len(KINDS)]
+                    moments.update(filter(None, [self.kill(folder, kind, rng)]))
             self.assert_goes_on_to_the_same_bytes(folder)
         return moments
 
