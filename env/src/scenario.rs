@@ -283,7 +283,7 @@ impl Scenario {
         self.blocks.len() + self.props.len() + self.distractors
     }
 
-    pub(crate) fn check_counts(&self) -> Result<()> {
+    fn check_counts(&self) -> Result<()> {
         let (blocks, distractors) =
             (self.blocks.len(), self.distractors.saturating_add(self.props.len()));
         ensure!(
@@ -303,14 +303,20 @@ impl Scenario {
         Ok(())
     }
 
-    /// Draws one episode. A goal with no plan is refused.
-    pub fn draw(&self, rng: &mut Rng) -> Result<Problem> {
+    /// Its fields are public, and snapshots and checkpoints hold them.
+    pub(crate) fn check(&self) -> Result<()> {
         self.check_counts()?;
-        let mut named = self.start.iter().chain(&self.goal).flat_map(Fact::blocks);
         ensure!(
-            named.all(|&block| block < self.blocks.len()),
+            self.start.iter().chain(&self.goal).all(|fact| fact.is_among(self.blocks.len())),
             "a fact names a block that the scenario lacks"
         );
+        ensure!(self.task != Some(Task::Swap) || self.blocks.len() > 1, "`swap` needs two blocks");
+        Ok(())
+    }
+
+    /// Draws one episode. A goal with no plan is refused.
+    pub fn draw(&self, rng: &mut Rng) -> Result<Problem> {
+        self.check()?;
         // A drawn start may not fit or may leave nothing to do, so it gets further draws.
         let draws = if self.task.is_some() { DRAWS } else { 1 };
         let mut drawn = self.draw_once(rng);

@@ -1,5 +1,7 @@
 //! All that was learned in symbols, and what can be asked of it without an env.
 
+mod stored;
+
 use std::collections::HashSet;
 use std::fmt;
 
@@ -100,6 +102,7 @@ impl Problem {
 
 /// Probabilistic rules for some skills, and any sketches that were learned on them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "stored::Stored")]
 pub struct Theory {
     pub(super) rules: RuleSet,
     pub(super) sketches: Vec<Sketch>,
@@ -113,7 +116,9 @@ impl Theory {
             rules.runs > 0,
             "there are no skill runs to learn rules from: a run counts only if its skill read \"can\" before it"
         );
-        Ok(Self { rules, sketches: Vec::new() })
+        let theory = Self { rules, sketches: Vec::new() };
+        debug_assert!(theory.check_numbers().is_ok(), "it could not be loaded again");
+        Ok(theory)
     }
 
     /// Refuses names of skills that it has no rules for.
@@ -143,6 +148,7 @@ impl Theory {
         let sketch = sketch::learn(&self.rules.vocabulary, &tasks, width)?;
         self.sketches.retain(|old| !old.suits(&tasks[0].0));
         self.sketches.push(sketch);
+        debug_assert!(self.check_numbers().is_ok(), "it could not be loaded again");
         Ok(())
     }
 
