@@ -91,8 +91,9 @@ impl Sweep<'_> {
         }
         let _lock = store.lock()?;
         let results = Results::merge(std::slice::from_ref(&store))?;
-        // `report` may have merged other shards into this folder.
-        if cells > 0 || results.missing.is_empty() {
+        // `report` may have merged other shards into this folder. A kill may have come
+        // between the last cell and the table.
+        if cells > 0 || results.missing.is_empty() || !folder.join("results.csv").exists() {
             results.write_csv(folder)?;
         }
         results.missing.is_empty().then(|| results.write_report(folder)).transpose()

@@ -23,7 +23,16 @@ impl Layer {
 /// trains them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mlp {
+    #[serde(deserialize_with = "whole_layers")]
     pub(crate) layers: Vec<Layer>,
+}
+
+fn whole_layers<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<Layer>, D::Error> {
+    let is_whole =
+        |it: &Layer| !it.weight.is_empty() && it.weight.len().is_multiple_of(it.bias.len());
+    Some(Vec::deserialize(from)?)
+        .filter(|layers| !layers.is_empty() && layers.iter().all(is_whole))
+        .ok_or_else(|| serde::de::Error::custom("a network's layers do not fit their biases"))
 }
 
 impl Mlp {

@@ -94,6 +94,8 @@ fn a_full_disk_is_named_and_costs_no_finished_cell() {
     }
     let read = |out: &str| fs::read(folder.join(out).join(part)).unwrap();
     assert!(read("full") == read("whole"));
+    output(folder, &format!("{shard} --out full"));
+    assert!(folder.join("full/results.csv").exists());
 }
 
 #[test]

@@ -134,9 +134,7 @@ fn layers_that_do_not_fit_together_are_refused() {
 #[test]
 fn rules() {
     fuzz(200, mutations(), |mutations| {
-        let mut sample: Value = serde_json::from_slice(RULES).unwrap();
-        (0..2).for_each(|values| sample[values]["sketches"] = Value::Array(Vec::new()));
-        let agent = load_resealed(WEIGHTS, &mutated(sample.to_string().as_bytes(), &mutations));
+        let agent = load_resealed(WEIGHTS, &mutated(RULES, &mutations));
         let Some(agent) = read_or_refused(agent, "rules.json") else { return false };
         let scenario = Scenario::of_task(Task::Tower, None).unwrap();
         let mut episode = Episode::new(&agent, &scenario, Settings::default(), 0).unwrap();

@@ -80,3 +80,14 @@ fn an_oversized_checkpoint_is_refused_unread() {
     assert!(read_or_refused(resumed, "checkpoint.bin is over the limit").is_none());
     assert!(crate::counting::largest_allocation() < crate::MAX_ALLOCATION);
 }
+
+#[test]
+fn a_theory_nested_a_million_deep_is_refused() {
+    // No rules, and a sketch with one feature: `any[not not not …`.
+    let data = [&[0, 0, 0, 0, 0, 1, 0, 0, 1][..], &[1; 1_000_000]].concat();
+    let sample = [&b"valuespace theory\x01\0\0\0"[..], &data, &[0; 4]].concat();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, resealed(&sample, 0..0, &[])).unwrap();
+    let theory = valuespace::compose::load_theory(file.path());
+    assert!(read_or_refused(theory, "theory is damaged").is_none());
+}

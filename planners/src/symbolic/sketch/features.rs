@@ -4,6 +4,7 @@
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
+use super::stored::nested;
 use crate::symbolic::strips::Task;
 use crate::symbolic::universe::{Objects, Pattern, State, Universe};
 
@@ -26,9 +27,9 @@ pub enum View {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Concept {
     /// Those that fill the pattern, with any anchor or with one from a concept.
-    Filling(View, Pattern, Option<Box<Concept>>),
-    Not(Box<Concept>),
-    Both(Box<[Concept; 2]>),
+    Filling(View, Pattern, #[serde(deserialize_with = "nested")] Option<Box<Concept>>),
+    Not(#[serde(deserialize_with = "nested")] Box<Concept>),
+    Both(#[serde(deserialize_with = "nested")] Box<[Concept; 2]>),
 }
 
 impl Concept {

@@ -7,6 +7,7 @@ mod features;
 mod formula;
 mod learner;
 mod pool;
+mod stored;
 mod width;
 mod wording;
 

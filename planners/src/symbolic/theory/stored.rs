@@ -39,6 +39,10 @@ impl Theory {
             ensure!(has_chances(rule), "rule {} has a chance outside 0 to 1", index + 1);
             ensure!(fits(vocabulary, rule), "rule {} does not fit the predicates", index + 1);
         }
+        ensure!(
+            self.sketches.iter().all(|it| it.fits(vocabulary)),
+            "a sketch does not fit the predicates"
+        );
         Ok(())
     }
 }
