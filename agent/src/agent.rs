@@ -184,7 +184,7 @@ impl Agent {
     /// `repertoire` on pixel observations, among blocks of these colours.
     pub fn seeing(&self, repertoire: Repertoire, colours: &[Colour]) -> Result<PixelSkills> {
         let vision = self.vision.clone().context(
-            "this agent cannot see: `valuespace train --observe pixels --agent DIR` teaches it",
+            "this agent cannot see: `valuespace train --observe pixels --agent DIR --out NEW` teaches it",
         )?;
         PixelSkills::new(repertoire, vision, colours)
     }

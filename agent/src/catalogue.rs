@@ -7,7 +7,7 @@ use valuespace_skills::PpoConfig;
 use valuespace_vfs::Family;
 
 use crate::head_starts;
-use crate::relief::{free_spot, others};
+use crate::relief::{others, tray_spot};
 use crate::senses::{Frame, Sense};
 
 pub struct SkillDef {
@@ -26,6 +26,24 @@ pub struct SkillDef {
     pub(crate) is_neat: fn(&Scene, &[usize]) -> bool,
 }
 
+impl SkillDef {
+    /// How it is trained, for a run of `total_steps`.
+    pub fn ppo_config(&self, total_steps: usize) -> PpoConfig {
+        PpoConfig {
+            total_steps,
+            hidden: vec![128, 128],
+            rollout_steps: 64,
+            epochs: 4,
+            batch: 512,
+            learning_rate: 2e-3,
+            gamma: 0.98,
+            lambda: 0.6,
+            noise: [0.35, 0.15],
+            ..Default::default()
+        }
+    }
+}
+
 /// In the order of the axes of `Z`.
 pub static SKILLS: [SkillDef; 7] = [
     SkillDef {
@@ -33,7 +51,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::DrawerOpen,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 750_000,
+        training_steps: 450_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Handle, Sense::AroundHand],
         head_start: head_starts::at_handle,
@@ -44,7 +62,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::DrawerClosed,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 750_000,
+        training_steps: 450_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Handle, Sense::AroundHand],
         head_start: head_starts::at_handle,
@@ -55,7 +73,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::Holding,
         max_steps: 70,
         follow_through: 0,
-        training_steps: 5_000_000,
+        training_steps: 2_500_000,
         frame: Frame::Hand,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::GraspRoom, Sense::AroundHand],
         head_start: head_starts::at_grasp,
@@ -69,7 +87,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::InDrawer,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 1_500_000,
+        training_steps: 900_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::Tray, Sense::AroundSubject],
         head_start: head_starts::over_tray,
@@ -77,7 +95,7 @@ pub static SKILLS: [SkillDef; 7] = [
             // Anywhere with room would do for four blocks, but would leave none for a sixth.
             let block = &scene.objects[blocks[0]];
             let (spot, _) =
-                free_spot(scene.drawer.tray(), block, others(&scene.objects, Some(blocks[0])));
+                tray_spot(scene.drawer.tray(), block, others(&scene.objects, Some(blocks[0])));
             spot.distance(block.position.truncate()) < 0.02
         },
     },
@@ -86,9 +104,16 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::OnCounter,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 450_000,
+        training_steps: 350_000,
         frame: Frame::Table,
-        senses: &[Sense::Hand, Sense::Drawer, Sense::Subject, Sense::Counter, Sense::AroundSubject],
+        senses: &[
+            Sense::Hand,
+            Sense::Drawer,
+            Sense::Subject,
+            Sense::Counter,
+            Sense::CounterSpot,
+            Sense::AroundSubject,
+        ],
         head_start: head_starts::over_counter,
         is_neat: |scene, blocks| {
             is_in_work_area(&scene.objects[blocks[0]]) && has_finger_room(scene, blocks[0])
@@ -99,7 +124,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::On,
         max_steps: 70,
         follow_through: 3,
-        training_steps: 2_400_000,
+        training_steps: 1_300_000,
         frame: Frame::Table,
         senses: &[Sense::Hand, Sense::Subject, Sense::Partner, Sense::AroundSubject],
         head_start: head_starts::over_partner,
@@ -112,7 +137,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::Near,
         max_steps: 100,
         follow_through: 3,
-        training_steps: 5_800_000,
+        training_steps: 2_600_000,
         frame: Frame::Line,
         senses: &[
             Sense::Hand,
@@ -149,11 +174,4 @@ fn has_finger_room(scene: &Scene, block: usize) -> bool {
 
 fn is_in_work_area(block: &Object) -> bool {
     WORK_AREA.depth(block.position.truncate()) > -0.02
-}
-
-impl SkillDef {
-    /// How it is trained, for a run of `total_steps`.
-    pub fn ppo_config(&self, total_steps: usize) -> PpoConfig {
-        PpoConfig { total_steps, hidden: vec![128, 128], ..Default::default() }
-    }
 }

@@ -11,7 +11,7 @@ use valuespace_env::robot::{Hand, MAX_OPENING};
 use valuespace_env::{Fact, Predicate, Scene, Vec2, Vec3};
 use valuespace_gym::Rng;
 
-use crate::senses::face;
+use crate::bearings::face;
 
 fn blend(from: f32, to: f32, share: f32) -> f32 {
     from + (to - from) * share.clamp(0.0, 1.0)

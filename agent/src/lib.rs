@@ -4,6 +4,7 @@
 
 mod agent;
 mod assessment;
+mod bearings;
 mod catalogue;
 mod episode;
 mod exploration;

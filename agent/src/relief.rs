@@ -1,7 +1,7 @@
 //! The table as a landscape, which is how skills see any number of objects of any shape.
 
 use valuespace_env::facts::is_gripped;
-use valuespace_env::geometry::{CABINET, HANDLE, Slab, TRAY_WALLS};
+use valuespace_env::geometry::{CABINET, HANDLE, Slab, TRAY_WALLS, WORK_AREA};
 use valuespace_env::observation::Sight;
 use valuespace_env::{Object, Vec2};
 
@@ -58,27 +58,48 @@ impl Relief {
 /// A gap between two footprints' circles, in metres, beyond which more room makes no difference.
 pub(crate) const ENOUGH_ROOM: f32 = 0.025;
 
+/// The metres between neighbouring spots.
+const PITCH: f32 = 0.047;
+
 /// The nearest spot in `tray` with the most room for `block`, and that room. Probes alone cannot
 /// tell where the last gap in a full drawer is.
-pub(crate) fn free_spot<'a>(
+pub(crate) fn tray_spot<'a>(
     tray: Slab,
     block: &Object,
     others: impl Iterator<Item = &'a Object>,
 ) -> (Vec2, f32) {
-    let others: Vec<_> =
-        others.filter(|other| tray.depth(other.position.truncate()) > 0.0).collect();
-    let spots = (-2..=2).flat_map(|column| (-1..=1).map(move |row| (column, row))).map(
-        |(column, row): (i8, i8)| {
-            let spot = tray.centre().truncate() + Vec2::new(column.into(), row.into()) * 0.047;
-            let gaps = others.iter().map(|other| {
-                spot.distance(other.position.truncate()) - other.radius() - block.radius()
-            });
-            let room = gaps.fold(ENOUGH_ROOM, f32::min);
-            // Six of the spots leave room for each other, so those come first.
-            let bonus = if column % 2 == 0 && row != 0 { 0.012 } else { 0.0 };
-            (room + bonus - 0.03 * spot.distance(block.position.truncate()), spot, room)
-        },
-    );
+    let others = others.filter(|other| tray.depth(other.position.truncate()) > 0.0);
+    // Six of the spots leave room for each other, so those come first.
+    let bonus = |column, row| if column % 2 == 0 && row != 0 { 0.012 } else { 0.0 };
+    best_spot(tray, [2, 1], bonus, block, others)
+}
+
+/// The same on the counter, where a skill that only probes can hover over a crowd for ever.
+pub(crate) fn counter_spot<'a>(
+    block: &Object,
+    others: impl Iterator<Item = &'a Object>,
+) -> (Vec2, f32) {
+    best_spot(WORK_AREA, [7, 3], |_, _| 0.0, block, others)
+}
+
+/// The spots are a grid, with this many columns and rows on each side of the middle of `area`.
+fn best_spot<'a>(
+    area: Slab,
+    [columns, rows]: [i8; 2],
+    bonus: impl Fn(i8, i8) -> f32,
+    block: &Object,
+    others: impl Iterator<Item = &'a Object>,
+) -> (Vec2, f32) {
+    let circles: Vec<_> =
+        others.map(|other| (other.position.truncate(), other.radius() + block.radius())).collect();
+    let cells =
+        (-columns..=columns).flat_map(|column| (-rows..=rows).map(move |row| (column, row)));
+    let spots = cells.map(|(column, row)| {
+        let spot = area.centre().truncate() + Vec2::new(column.into(), row.into()) * PITCH;
+        let gaps = circles.iter().map(|&(centre, radius)| spot.distance(centre) - radius);
+        let room = gaps.fold(ENOUGH_ROOM, f32::min);
+        (room + bonus(column, row) - 0.03 * spot.distance(block.position.truncate()), spot, room)
+    });
     let (_, spot, room) = spots.max_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid has spots");
     (spot, room)
 }

@@ -35,7 +35,7 @@ impl ValueKind {
     pub fn scale(self) -> Scale {
         match self {
             Self::Outcome => Scale::OUTCOME,
-            // A run of 60 steps is still worth 0.16, and the shortest, of 4 steps, 0.89.
+            // A run of 60 steps is still worth 0.3, and the shortest, of 4 steps, 0.92.
             Self::Critic => Scale { can: 0.14, done: 0.94 },
         }
     }

@@ -1,8 +1,6 @@
 //! Turns an observation into one skill's inputs: geometry relative to the hand and to the skill's
 //! own blocks. Their number does not depend on how many objects there are.
 
-use std::f32::consts::FRAC_PI_4;
-
 use valuespace_env::facts::{
     CLOSED_TRAVEL, LIFT_HEIGHT, NEAR_DISTANCE, OPEN_TRAVEL, PRESS_FORCE, REST_SPEED, REST_SPIN,
     STACK_OFFSET,
@@ -14,8 +12,9 @@ use valuespace_env::observation::Sight;
 use valuespace_env::robot::{Command, GRIP_FORCE, MAX_OPENING};
 use valuespace_env::{Object, Vec2, Vec3};
 
+use crate::bearings::{doubled, face, relative, ring, squash};
 use crate::catalogue::SkillDef;
-use crate::relief::{ENOUGH_ROOM, Relief, free_spot, others};
+use crate::relief::{ENOUGH_ROOM, Relief, counter_spot, others, tray_spot};
 
 /// The direction that a skill calls `x`, in its inputs and its actions. Turning the world to suit
 /// the job means that one lesson serves every direction.
@@ -40,6 +39,8 @@ pub(crate) enum Sense {
     Tray,
     /// The subject against the work area.
     Counter,
+    /// The subject against the counter's nearest free spot.
+    CounterSpot,
     /// The lie of the land around the hand, relative to its height.
     AroundHand,
     AroundSubject,
@@ -51,11 +52,6 @@ pub(crate) enum Sense {
 
 /// The top speed of the hand along one axis, in metres per second.
 const SPEED: f32 = 0.4;
-
-/// Near zero this is `value / scale`; far from it, ±1. It shows fine detail next to a threshold.
-fn squash(value: f32, scale: f32) -> f32 {
-    value / (value.abs() + scale)
-}
 
 /// One skill's point of view.
 pub(crate) struct View<'a> {
@@ -96,6 +92,7 @@ impl<'a> View<'a> {
                 Sense::Partner => self.partner(&mut out),
                 Sense::Tray => self.tray(&mut out),
                 Sense::Counter => self.counter(&mut out),
+                Sense::CounterSpot => self.counter_spot(&mut out),
                 Sense::AroundHand => self.around(self.sight.hand.position, &relief, &mut out),
                 Sense::AroundSubject => self.around_subject(&relief, &mut out),
                 Sense::GraspRoom => self.grasp_room(&relief, &mut out),
@@ -222,7 +219,7 @@ impl<'a> View<'a> {
 
     fn tray(&self, out: &mut Vec<f32>) {
         let (block, tray) = (self.block(0), self.sight.drawer.tray());
-        let (spot, room) = free_spot(tray, block, self.bystanders());
+        let (spot, room) = tray_spot(tray, block, self.bystanders());
         self.offset(spot.extend(tray.min.z) - block.position.with_z(block.bottom()), out);
         out.push(room / ENOUGH_ROOM);
         for gap in [block.position - tray.min, tray.max - block.position] {
@@ -242,9 +239,18 @@ impl<'a> View<'a> {
         out.push(squash(REACH.depth(position.truncate()), 0.03));
     }
 
+    fn counter_spot(&self, out: &mut Vec<f32>) {
+        let block = self.block(0);
+        let (spot, _) = counter_spot(block, self.bystanders());
+        self.offset(spot.extend(0.0) - block.position.with_z(block.bottom()), out);
+    }
+
     /// How far the land rises towards `point`, under it and on two rings around it.
     fn around(&self, point: Vec3, relief: &Relief, out: &mut Vec<f32>) {
-        let rise = |height: f32| if height > 0.0 { squash(height - point.z + 0.03, 0.03) + 1.0 } else { 0.0 } * squash(height, 0.005);
+        let rise = |height: f32| {
+            let nearness = squash(height - point.z + 0.03, 0.03) + 1.0;
+            nearness * squash(height, 0.005)
+        };
         out.push(rise(relief.heights([point.truncate()])[0]));
         for radius in [0.04, 0.09] {
             out.extend(relief.heights(ring(point.truncate(), self.forward * radius)).map(rise));
@@ -285,33 +291,6 @@ impl<'a> View<'a> {
 
 /// Inputs are clipped to this, so that a block on the floor does not dwarf the rest.
 pub(crate) const INPUT_LIMIT: f32 = 3.0;
-
-/// `vector` as seen by someone facing along the unit vector `forward`.
-fn relative(vector: Vec2, forward: Vec2) -> Vec2 {
-    Vec2::new(vector.dot(forward), forward.perp_dot(vector))
-}
-
-/// Twice the angle of a unit vector, which makes opposite directions the same.
-pub(crate) fn doubled(direction: Vec2) -> Vec2 {
-    direction.rotate(direction)
-}
-
-/// The direction, seen from above, of the block's most nearly horizontal axis.
-pub(crate) fn face(block: &Object) -> Vec2 {
-    let axes = [Vec3::X, Vec3::Y, Vec3::Z].map(|axis| block.rotation * axis);
-    let flattest =
-        axes.into_iter().min_by(|a, b| a.z.abs().total_cmp(&b.z.abs())).unwrap_or(Vec3::X);
-    flattest.truncate().normalize_or(Vec2::X)
-}
-
-/// Eight points around `centre`, the first at `spoke` from it.
-fn ring(centre: Vec2, mut spoke: Vec2) -> [Vec2; 8] {
-    let turn = heading(FRAC_PI_4);
-    [(); 8].map(|()| {
-        let next = turn.rotate(spoke);
-        centre + std::mem::replace(&mut spoke, next)
-    })
-}
 
 impl SkillDef {
     /// The number of inputs to each of its networks.

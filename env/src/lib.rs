@@ -2,6 +2,7 @@
 //!
 //! This crate never sees a network or a planner. It holds the truth that rewards and scores use.
 
+mod bodies;
 mod camera;
 mod consistency;
 mod disturber;

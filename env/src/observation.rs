@@ -35,7 +35,7 @@ const PER_OBJECT: [Field; 8] = [
     ("finger_force", 2, 50.0),
 ];
 /// The robot's own readings come first.
-pub const HAND_SIZE: usize = 12;
+pub(crate) const HAND_SIZE: usize = 12;
 pub const HEAD_SIZE: usize = 14;
 pub const OBJECT_SIZE: usize = 23;
 

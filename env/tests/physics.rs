@@ -191,3 +191,23 @@ fn six_stowed_blocks_can_each_be_picked_again() {
         }
     }
 }
+
+#[test]
+fn the_free_hand_moves_alike_with_and_without_rapier() {
+    let scene = problem(Task::Stow, 3, 0, 0).scene;
+    let [mut gliding, mut simulated] = [(); 2].map(|()| World::new(scene.clone()));
+    // Holding the shut drawer shut changes nothing, but it keeps rapier at work.
+    simulated.touch = Some(Touch::SlideDrawer { to: 0.0 });
+    let (mut rng, mut worst) = (stream(0, "free hand", 0), [0f32; 3]);
+    for _ in 0..100 {
+        let mut command = [(); 5].map(|()| rng.random_range(-1f32..1.0));
+        command[2] = command[2].abs();
+        gliding.step(command).unwrap();
+        simulated.step(command).unwrap();
+        let (a, b) = (gliding.scene().hand, simulated.scene().hand);
+        let gaps = [a.position.distance(b.position), a.opening - b.opening, (a.yaw - b.yaw).sin()];
+        worst = std::array::from_fn(|part| worst[part].max(gaps[part].abs()));
+    }
+    println!("the largest gaps in position, opening and yaw: {worst:?}");
+    assert!(worst != [0.0; 3] && worst[0] < 5e-4 && worst[1] < 5e-4 && worst[2] < 5e-3);
+}

@@ -17,7 +17,7 @@ pub use auto_reset::AutoReset;
 pub use chain::Chain;
 pub use contract::check_contract;
 pub use env::{Env, Start, Status, Step};
-pub use parallel::{all_cores, parallel_map};
+pub use parallel::{all_cores, parallel_map, parallel_pair};
 pub use seeding::{Rng, derive_seed, stream};
 pub use space::{Action, ActionSpace, Bounds};
 pub use vector::VectorEnv;

@@ -33,6 +33,17 @@ pub fn parallel_map<J: Send, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Runs two jobs, at once if there are two threads.
+pub fn parallel_pair<R: Send>(
+    threads: usize,
+    first: impl FnOnce() -> Result<R> + Send,
+    second: impl FnOnce() -> Result<R> + Send,
+) -> Result<[R; 2]> {
+    let jobs: [Box<dyn FnOnce() -> Result<R> + Send>; 2] = [Box::new(first), Box::new(second)];
+    let mut results = parallel_map(threads, jobs, |job| job())?.into_iter();
+    Ok(std::array::from_fn(|_| results.next().expect("each job has a result")))
+}
+
 #[cfg(test)]
 mod tests {
     use anyhow::ensure;

@@ -15,11 +15,9 @@ use crate::mlp::{Layer, Mlp};
 #[derive(Clone, Copy)]
 pub(crate) enum Link {
     Conv(ConvOp),
-    /// Makes one row of each map `[places, channels]`, and appends its extras. It has no weights.
+    /// Makes one row of each map of `size` numbers, and appends its extras. It has no weights.
     Join {
-        places: usize,
-        channels: usize,
-        is_pooled: bool,
+        size: usize,
         extras: usize,
     },
     Dense(Dense),
@@ -52,13 +50,10 @@ impl Chain {
             outputs.push(match link {
                 Link::Conv(op) => op.apply(input, weight, bias),
                 Link::Dense(op) => op.apply(input, weight, bias),
-                Link::Join { places, channels, is_pooled, extras } => {
+                Link::Join { size, extras } => {
                     let mut rows = Vec::new();
-                    for (image, map) in input.chunks(places * channels).enumerate() {
-                        match is_pooled {
-                            true => rows.extend(peaks(map, channels).map(|at| map[at])),
-                            false => rows.extend_from_slice(map),
-                        }
+                    for (image, map) in input.chunks(size).enumerate() {
+                        rows.extend_from_slice(map);
                         rows.extend_from_slice(&self.extras[image * extras..][..extras]);
                     }
                     rows
@@ -94,20 +89,8 @@ impl Chain {
                     let gradient = before_bias(op, gradient, sums);
                     Dense::backward(input, goes_on.then_some(weight), &gradient, sums)?
                 }
-                Link::Join { places, channels, is_pooled, extras } => {
-                    let (size, mut spread) = (places * channels, vec![0.0; input.len()]);
-                    let rows = gradient.chunks(extras + if is_pooled { channels } else { size });
-                    for ((to, map), row) in
-                        spread.chunks_mut(size).zip(input.chunks(size)).zip(rows)
-                    {
-                        match is_pooled {
-                            true => {
-                                peaks(map, channels).zip(row).for_each(|(at, &part)| to[at] = part)
-                            }
-                            false => to.copy_from_slice(&row[..size]),
-                        }
-                    }
-                    spread
+                Link::Join { size, extras } => {
+                    Vec::from_iter(gradient.chunks(size + extras).map(|row| &row[..size])).concat()
                 }
             });
         }
@@ -121,36 +104,14 @@ impl Chain {
             match link {
                 Link::Conv(op) => op.unfused(&hidden, weight, bias),
                 Link::Dense(op) => op.finish(hidden.matmul(weight)?, bias),
-                Link::Join { places, channels, is_pooled, extras } => {
-                    let maps = hidden.reshape(((), places, channels))?;
-                    let rows =
-                        if is_pooled { maps.gather(&maps.argmax_keepdim(1)?, 1)? } else { maps };
-                    let rows = rows.flatten_from(1)?;
-                    match extras {
-                        0 => Ok(rows),
-                        _ => Tensor::cat(
-                            &[
-                                &rows,
-                                &Tensor::from_slice(&self.extras, ((), extras), rows.device())?,
-                            ],
-                            1,
-                        ),
-                    }
+                Link::Join { size, extras: 0 } => hidden.reshape(((), size)),
+                Link::Join { size, extras } => {
+                    let extras = Tensor::from_slice(&self.extras, ((), extras), hidden.device())?;
+                    Tensor::cat(&[hidden.reshape(((), size))?, extras], 1)
                 }
             }
         })
     }
-}
-
-/// For each channel of a map, the index of its first highest value.
-fn peaks(map: &[f32], channels: usize) -> impl Iterator<Item = usize> {
-    let (mut highest, mut places) = (map[..channels].to_vec(), vec![0u32; channels]);
-    for (place, values) in (0..).zip(map.chunks_exact(channels)) {
-        for ((highest, best), &value) in highest.iter_mut().zip(&mut places).zip(values) {
-            (*highest, *best) = if value > *highest { (value, place) } else { (*highest, *best) };
-        }
-    }
-    places.into_iter().enumerate().map(move |(channel, place)| place as usize * channels + channel)
 }
 
 /// A network's weights, and the sums of their gradients once a loss has reached it.

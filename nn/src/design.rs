@@ -17,8 +17,6 @@ pub enum Head {
     Map,
     /// Dense layers of these widths, over the whole last map and then the extras.
     Flat(&'static [usize]),
-    /// The same, over the highest value of each channel.
-    Pooled(&'static [usize]),
 }
 
 /// The shape of a network over square images `[images, side, side, channels]`.
@@ -36,7 +34,7 @@ impl Design {
     fn widths(&self) -> &'static [usize] {
         match self.head {
             Head::Map => &[],
-            Head::Flat(widths) | Head::Pooled(widths) => widths,
+            Head::Flat(widths) => widths,
         }
     }
 
@@ -51,16 +49,15 @@ impl Design {
         self.convs.iter().enumerate().map(op).collect()
     }
 
-    /// The places and the channels of the last map.
-    fn map(&self) -> (usize, usize) {
+    /// The numbers in the last map.
+    fn map_size(&self) -> usize {
         let last = self.ops()[self.convs.len() - 1];
-        (last.out_side().pow(2), last.conv.outputs)
+        last.out_side().pow(2) * last.conv.outputs
     }
 
     fn shapes(&self) -> Vec<(usize, usize)> {
-        let (places, channels) = self.map();
-        let features = channels * if matches!(self.head, Head::Flat(_)) { places } else { 1 };
-        let inputs = [features + self.extras].into_iter().chain(self.widths().iter().copied());
+        let inputs =
+            [self.map_size() + self.extras].into_iter().chain(self.widths().iter().copied());
         let convs = self.ops().into_iter().map(|op| (op.patch_size(), op.conv.outputs));
         convs.chain(inputs.zip(self.widths().iter().copied())).collect()
     }
@@ -85,15 +82,11 @@ impl Design {
             "expected images of {size} numbers with {} extras each",
             self.extras
         );
-        let ((places, channels), layers) = (self.map(), self.widths().len());
-        let is_pooled = matches!(self.head, Head::Pooled(_));
+        let layers = self.widths().len();
         let links = (self.ops().into_iter().map(Link::Conv))
-            .chain((layers > 0).then_some(Link::Join {
-                places,
-                channels,
-                is_pooled,
-                extras: self.extras,
-            }))
+            .chain(
+                (layers > 0).then_some(Link::Join { size: self.map_size(), extras: self.extras }),
+            )
             .chain((1..=layers).map(|depth| Link::Dense(Dense { relu: depth < layers })));
         Ok(Chain { links: links.collect(), extras })
     }
@@ -179,8 +172,7 @@ mod tests {
     #[test]
     fn convolutional_networks_match_candles_own_ops() -> Result<()> {
         const CONVS: [Conv; 4] = [conv(4, 2, 16), conv(3, 1, 7), conv(4, 4, 9), conv(1, 1, 5)];
-        for (head, extras) in
-            [(Head::Map, 0), (Head::Flat(&[16, 2]), 2), (Head::Pooled(&[16, 2]), 1)]
+        for (head, extras) in [(Head::Map, 0), (Head::Flat(&[16, 2]), 2), (Head::Flat(&[16, 2]), 0)]
         {
             // Large enough for patches to be gathered in several chunks.
             let design = Design { side: 24, channels: 3, convs: &CONVS, extras, head };

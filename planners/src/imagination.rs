@@ -1,9 +1,9 @@
 //! The states that a model has predicted in this episode, as a graph, so none is predicted twice.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use foldhash::HashMap;
 
 use crate::memory::key;
 use crate::planner::{doubt, risk};
@@ -31,7 +31,7 @@ pub(crate) struct Outlook<'a> {
 
 impl Imagination {
     pub fn new(model: Box<dyn Model>) -> Self {
-        Self { model, states: Vec::new(), nodes: HashMap::new(), edges: HashMap::new() }
+        Self { model, states: Vec::new(), nodes: HashMap::default(), edges: HashMap::default() }
     }
 
     pub fn outlook<'a>(&'a mut self, query: Query<'a>) -> Outlook<'a> {
@@ -42,6 +42,16 @@ impl Imagination {
         }
         let root = self.intern(self.model.canonical(query.state));
         Outlook { graph: self, query, root }
+    }
+
+    fn edge(&mut self, node: Node, skill: usize) -> Result<(Node, f32)> {
+        if let Some(&edge) = self.edges.get(&(node, skill)) {
+            return Ok(edge);
+        }
+        let prediction = self.model.predict(&self.states[node].0, skill)?;
+        let edge = (self.intern(prediction.state), prediction.chance);
+        self.edges.insert((node, skill), edge);
+        Ok(edge)
     }
 
     fn intern(&mut self, state: Vec<f32>) -> Node {
@@ -77,12 +87,7 @@ impl Outlook<'_> {
         let Some(penalty) = self.query.memory.penalties(&graph.states[node].1)(skill) else {
             return Ok(None);
         };
-        if !graph.edges.contains_key(&(node, skill)) {
-            let prediction = graph.model.predict(&graph.states[node].0, skill)?;
-            let next = graph.intern(prediction.state);
-            graph.edges.insert((node, skill), (next, prediction.chance));
-        }
-        let (next, predicted) = graph.edges[&(node, skill)];
+        let (next, predicted) = graph.edge(node, skill)?;
         let observed =
             graph.model.observed_chance(self.query.state, skill).filter(|_| node == self.root);
         Ok(Some((next, 1.0 + penalty + risk(predicted) + doubt(observed, predicted))))

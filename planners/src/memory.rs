@@ -1,7 +1,9 @@
 //! What has been tried in this episode. `Z` is only nearly Markov, so a skill can read "can" and
 //! still fail every time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 /// A skill that disappoints this often in a row is not tried again.
 pub(crate) const MAX_STRIKES: usize = 3;

@@ -204,7 +204,7 @@ fn draw_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
 fn row_width(families: &[Family], code_width: usize) -> usize {
     let (object, pair) = Summary::widths(families);
     let summaries = if code_width == 0 { 3 } else { 2 };
-    2 * families.len() + summaries * (families.len() + 2 * object + pair) + code_width
+    2 * (families.len() + object) + summaries * (families.len() + 2 * object + pair) + code_width
 }
 
 /// One row of inputs for each of `skills`.
@@ -227,6 +227,8 @@ fn write_rows(
     unmet_counts.iter_mut().for_each(|count| *count = count.min(4.0) / 2.0);
     let described = [state, &wanted, &unmet].into_iter().skip(usize::from(code_width > 0));
     let summaries: Vec<_> = described.map(|entries| Summary::new(axes, entries)).collect();
+    let ties: Vec<[usize; 2]> =
+        goal.iter().filter_map(|&axis| axes[axis].arguments[..].try_into().ok()).collect();
     for skill in skills {
         rows.extend(one_hot(axes[skill].family, families));
         rows.extend_from_slice(&unmet_counts);
@@ -234,6 +236,26 @@ fn write_rows(
             rows.extend_from_slice(&summary.overall);
             summary.arguments(&axes[skill].arguments, rows);
         }
+        // Without these it cannot tell the bottom of a chain of goals from its middle.
+        let (partners, direct) = partners(axes[skill].arguments.first(), &ties);
+        summaries[0].highest(&partners[..direct], rows);
+        summaries[summaries.len() - 1].highest(&partners, rows);
         rows.extend_from_slice(&code[axes[skill].slot() * code_width..][..code_width]);
     }
+}
+
+/// The objects that `ties` lead to from `object`, nearest first, and how many are one tie away.
+fn partners(object: Option<&usize>, ties: &[[usize; 2]]) -> (Vec<usize>, usize) {
+    let after = |from: usize| ties.iter().filter(move |tie| tie[0] == from).map(|tie| tie[1]);
+    let mut found: Vec<usize> = object.into_iter().flat_map(|&it| after(it)).collect();
+    let (direct, mut visited) = (found.len(), 0);
+    while let Some(&from) = found.get(visited) {
+        for next in after(from) {
+            if !found.contains(&next) {
+                found.push(next);
+            }
+        }
+        visited += 1;
+    }
+    (found, direct)
 }

@@ -4,10 +4,10 @@
 //! and of the skill being run, which arguments they share, and what `Z` says of those arguments.
 //! Predicting readings rather than numbers keeps long rollouts from blurring.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 use rand::RngExt;
 use valuespace_gym::Rng;
 use valuespace_nn::loss::{argmax, cross_entropy, softmax};
@@ -27,16 +27,18 @@ pub struct RelationalModel {
     net: Arc<Mlp>,
     axes: Axes,
     scale: Scale,
-    /// The chances of each reading, by input row. Objects in the same situation give the same
-    /// row, so with many objects the network sees few of them.
-    cache: HashMap<Box<[u8]>, [f32; 3], foldhash::fast::FixedState>,
+    /// The chances of each reading for every input row met so far. Objects in the same situation
+    /// give the same row, so with many objects the network sees few of them.
+    known: Vec<[f32; 3]>,
+    /// Where each row is in `known`.
+    slots: HashMap<Box<[u8]>, usize>,
 }
 
 impl RelationalModel {
     pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale) -> Result<Self> {
         net.ensure_shape(row_width(axes.families()), Reading::ALL.len())
             .context("the model was made for other skills")?;
-        Ok(Self { net, axes, scale, cache: HashMap::default() })
+        Ok(Self { net, axes, scale, known: Vec::new(), slots: HashMap::default() })
     }
 
     pub fn untrained_net(families: &[Family], rng: &mut Rng) -> Mlp {
@@ -72,29 +74,30 @@ impl RelationalModel {
 
     /// For each axis, the chance of each reading after `skill`.
     fn chances(&mut self, state: &[f32], skill: usize) -> Result<Vec<[f32; 3]>> {
-        if self.cache.len() > MAX_CACHED_ROWS {
-            self.cache.clear();
+        if self.known.len() > MAX_CACHED_ROWS {
+            (self.known, self.slots) = Default::default();
         }
-        let (summary, width) = (Summary::new(&self.axes, state), self.net.inputs());
-        let mut rows = Vec::with_capacity(width * state.len());
-        (0..state.len())
-            .for_each(|axis| write_row(&self.axes, state, &summary, skill, axis, &mut rows));
-        let keys: Vec<u8> =
-            rows.iter().map(|&input| u8::from(input > 0.25) + u8::from(input > 0.75)).collect();
-        let (mut new_keys, mut new_rows) = (Vec::new(), Vec::new());
-        for (key, row) in keys.chunks(width).zip(rows.chunks(width)) {
-            if !self.cache.contains_key(key) && !new_keys.contains(&key) {
-                new_keys.push(key);
-                new_rows.extend_from_slice(row);
+        let summary = Summary::new(&self.axes, state);
+        let (mut row, mut key, mut new_rows) = (Vec::new(), Vec::new(), Vec::new());
+        let slot = |axis| {
+            row.clear();
+            write_row(&self.axes, state, &summary, skill, axis, &mut row);
+            key.clear();
+            key.extend(row.iter().map(|&input| u8::from(input > 0.25) + u8::from(input > 0.75)));
+            self.slots.get(&key[..]).copied().unwrap_or_else(|| {
+                self.slots.insert(key[..].into(), self.slots.len());
+                new_rows.extend_from_slice(&row);
+                self.slots.len() - 1
+            })
+        };
+        let slots: Vec<usize> = (0..state.len()).map(slot).collect();
+        if !new_rows.is_empty() {
+            for logits in self.net.predict(&new_rows)?.as_chunks_mut().0 {
+                softmax(logits);
+                self.known.push(*logits);
             }
         }
-        for (key, logits) in
-            new_keys.into_iter().zip(self.net.predict(&new_rows)?.as_chunks_mut().0)
-        {
-            softmax(logits);
-            self.cache.insert(key.into(), *logits);
-        }
-        Ok(keys.chunks(width).map(|key| self.cache[key]).collect())
+        Ok(slots.into_iter().map(|slot| self.known[slot]).collect())
     }
 }
 

@@ -67,6 +67,13 @@ impl Summary {
         }
     }
 
+    /// Writes the highest of what is known of several objects.
+    pub fn highest(&self, objects: &[usize], row: &mut Vec<f32>) {
+        let entries =
+            |column| objects.iter().map(move |it| self.objects[it * self.object_width + column]);
+        row.extend((0..self.object_width).map(|column| entries(column).fold(0.0, f32::max)));
+    }
+
     /// Writes how two objects stand to each other, both ways round.
     pub fn pair(&self, first: Option<&usize>, second: Option<&usize>, row: &mut Vec<f32>) {
         let (Some(a), Some(b)) = (first, second) else {

@@ -3,9 +3,10 @@
 //! A skill costs one run plus a multiple of −ln of its chance, so a sure plan beats a shorter gamble.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
 use anyhow::Result;
+use foldhash::HashMap;
 use valuespace_gym::Rng;
 
 use crate::imagination::{Imagination, Node, Outlook};
@@ -43,7 +44,7 @@ impl Planner for Search {
 fn search(outlook: &mut Outlook, skills: &[usize]) -> Result<Option<Vec<usize>>> {
     // The cheapest known way to each state: its cost, and the state and skill before it.
     let mut reached: HashMap<Node, (f32, Option<(Node, usize)>)> =
-        HashMap::from([(outlook.root, (0.0, None))]);
+        HashMap::from_iter([(outlook.root, (0.0, None))]);
     // Floats that are not negative sort as their bits do.
     let mut frontier = BinaryHeap::from([Reverse((0, outlook.root))]);
     while let Some(Reverse((_, node))) = frontier.pop().filter(|_| reached.len() < MAX_STATES) {

@@ -5,6 +5,7 @@
 //! from somewhere along the best plan so far, and that plan is tried with each skill left out.
 
 use anyhow::Result;
+use foldhash::HashMap;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use valuespace_gym::Rng;
@@ -33,6 +34,25 @@ struct Shot {
     trail: Vec<(Node, usize, f32)>,
 }
 
+/// The skills to draw from, in groups of one kind.
+struct Choices {
+    groups: Vec<Vec<usize>>,
+    /// What is left of the groups in each state met so far.
+    afforded: HashMap<Node, Vec<Vec<usize>>>,
+}
+
+impl Choices {
+    fn draw(&mut self, node: Node, outlook: &Outlook, rng: &mut Rng) -> Option<usize> {
+        let afforded = |group: &Vec<usize>| {
+            group.iter().copied().filter(|&skill| outlook.affords(node, skill)).collect()
+        };
+        let groups = self.afforded.entry(node).or_insert_with(|| {
+            self.groups.iter().map(afforded).filter(|group: &Vec<_>| !group.is_empty()).collect()
+        });
+        groups.choose(rng)?.choose(rng).copied()
+    }
+}
+
 impl Shooter {
     pub fn new(model: Box<dyn Model>) -> Self {
         Self { imagination: Imagination::new(model), last_plan: Vec::new() }
@@ -44,14 +64,15 @@ impl Planner for Shooter {
         let mut outlook = self.imagination.outlook(query);
         let mut best = Shot::following(self.last_plan.iter().copied(), &mut outlook)?.trimmed();
         for breadth in [Breadth::Narrow, Breadth::All] {
-            let choices = outlook.model().choices(query.goal, breadth);
+            let groups = outlook.model().choices(query.goal, breadth);
+            let mut choices = Choices { groups, afforded: HashMap::default() };
             for count in 0..MAX_SHOTS {
                 if count >= SHOTS && best.is_complete() {
                     break;
                 }
                 let kept = if rng.random() { rng.random_range(0..=best.skills.len()) } else { 0 };
                 let mut shot = best.prefix(kept);
-                shot.extend_randomly(&choices, &mut outlook, rng)?;
+                shot.extend_randomly(&mut choices, &mut outlook, rng)?;
                 let shot = shot.trimmed();
                 if shot.score() < best.score() {
                     best = shot.shortened(&mut outlook)?;
@@ -112,21 +133,14 @@ impl Shot {
 
     fn extend_randomly(
         &mut self,
-        choices: &[Vec<usize>],
+        choices: &mut Choices,
         outlook: &mut Outlook,
         rng: &mut Rng,
     ) -> Result<()> {
         let (end, mut misses) = (self.skills.len() + HORIZON, 0);
         while self.skills.len() < end && misses < DRAWS && !self.is_complete() {
             let node = self.trail[self.skills.len()].0;
-            let afforded = |group: &Vec<usize>| {
-                group.iter().copied().filter(|&skill| outlook.affords(node, skill)).collect()
-            };
-            let groups: Vec<Vec<usize>> =
-                choices.iter().map(afforded).filter(|group: &Vec<_>| !group.is_empty()).collect();
-            let Some(&skill) = groups.choose(rng).and_then(|group| group.choose(rng)) else {
-                break;
-            };
+            let Some(skill) = choices.draw(node, outlook, rng) else { break };
             misses = if self.try_skill(skill, outlook)? { 0 } else { misses + 1 };
         }
         Ok(())

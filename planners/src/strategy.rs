@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
-use valuespace_gym::Rng;
+use valuespace_gym::{Rng, parallel_pair};
 use valuespace_nn::{Learner, Mlp};
 use valuespace_vfs::{Axes, Family, Scale};
 
@@ -89,19 +90,22 @@ impl StrategyLearner {
         }
     }
 
-    /// Returns the mean losses of the model and of the policy.
+    /// Returns the mean losses of the model and of the policy. With two threads, they learn at once.
     pub fn fit(
         &mut self,
         experience: &Experience,
         updates: usize,
         rate: f32,
+        threads: usize,
         rng: &mut Rng,
     ) -> Result<[f32; 2]> {
-        let fit_model = |model| RelationalModel::fit(model, experience, updates, rate, rng);
-        Ok([
-            self.model.as_mut().map_or(Ok(0.0), fit_model)?,
-            self.policy.fit(experience, updates, rate / 2.0, rng)?,
-        ])
+        let model_rng = &mut Rng::from_rng(rng);
+        let fit_model = |model| RelationalModel::fit(model, experience, updates, rate, model_rng);
+        parallel_pair(
+            threads,
+            || self.model.as_mut().map_or(Ok(0.0), fit_model),
+            || self.policy.fit(experience, updates, rate / 2.0, rng),
+        )
     }
 
     /// As it stands, without rules.

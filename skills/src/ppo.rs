@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use candle_core::Tensor;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
-use valuespace_gym::{ActionSpace, Rng, Status, VectorEnv, parallel_map};
+use valuespace_gym::{ActionSpace, Rng, Status, VectorEnv, parallel_pair};
 use valuespace_nn::{Learner, Mlp, decayed, loss, matrix};
 
 use crate::actor::{Actor, Exploration};
@@ -222,20 +222,23 @@ impl Ppo {
             order
         };
         let epochs: Vec<_> = (0..self.config.epochs).map(shuffled).collect();
-        let jobs: [(_, Loss); 2] =
-            [(&mut self.actor, &actor_loss), (&mut self.critic, &critic_loss)];
-        parallel_map(threads, jobs, |(learner, loss)| {
+        let fit = |learner: &mut Learner, loss: Loss| {
             epochs.iter().flat_map(|order| order.chunks(self.config.batch)).try_for_each(|batch| {
                 let observations = gather(&rollout.observations, inputs, batch);
                 learner.update(observations, rate, |out| loss(out, batch)).map(drop)
             })
-        })?;
+        };
+        parallel_pair(
+            threads,
+            || fit(&mut self.actor, &actor_loss),
+            || fit(&mut self.critic, &critic_loss),
+        )?;
         Ok(())
     }
 }
 
 /// Of a network's outputs for some rows of a rollout.
-type Loss<'a> = &'a (dyn Fn(&Tensor, &[usize]) -> candle_core::Result<Tensor> + Sync);
+type Loss<'a> = &'a dyn Fn(&Tensor, &[usize]) -> candle_core::Result<Tensor>;
 
 fn standardised(values: &[f32]) -> Vec<f32> {
     let count = values.len() as f32;

@@ -143,7 +143,7 @@ pub fn fit_critic(
     )
 }
 
-/// The expected calibration error of `(value, measured value)` pairs, over ten bins of the value.
+/// The expected calibration error of `(value, measured value)` pairs, in bins a tenth wide.
 ///
 /// It is divided by [`OUTCOME_DISCOUNT`], so 0.03 means three points of success probability.
 pub fn calibration_error(pairs: &[(f32, f32)]) -> f32 {

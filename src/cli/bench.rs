@@ -24,7 +24,7 @@ pub struct Bench {
     /// The first training seed, which also decides the test scenes
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
-    /// The number of training seeds [default: 3; 1 if quick]
+    /// The number of training seeds [default: 3; 1 if quick or with pixels]
     #[arg(long, value_name = "N")]
     seeds: Option<u64>,
     /// Episodes for each seed, method, condition and task [default: 100; 30 if quick]

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use clap::{ArgAction, Args};
+use clap::{Args, ValueEnum};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar};
 use valuespace_agent::{Agent, Machine, Recipe, RunFolder, Training};
 use valuespace_env::Observe;
@@ -34,13 +34,19 @@ pub struct Train {
     #[arg(long, value_name = "DIR")]
     agent: Option<PathBuf>,
     /// Where perception trains; cuda needs a build with --features cuda
-    #[arg(long, default_value = "cpu", ignore_case = true, value_parser = one_of([false, true], |is_gpu| ["cpu", "cuda"][usize::from(is_gpu)]), action = ArgAction::Set, value_name = "DEVICE")]
-    device: bool,
+    #[arg(long, default_value = "cpu", ignore_case = true)]
+    device: DeviceName,
     #[command(flatten)]
     threads: Threads,
     /// Continue the run in DIR, with the settings that it began with
     #[arg(long)]
     resume: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum DeviceName {
+    Cpu,
+    Cuda,
 }
 
 /// Training was stopped by a signal, with its checkpoint saved.
@@ -63,7 +69,10 @@ impl Train {
             note("the run had already finished");
         } else {
             let stop = StopRequests::listen()?;
-            let device = if self.device { Device::cuda()? } else { Device::CPU };
+            let device = match self.device {
+                DeviceName::Cpu => Device::CPU,
+                DeviceName::Cuda => Device::cuda()?,
+            };
             let (folder, training) = self.open()?;
             self.train(
                 folder,
@@ -78,7 +87,7 @@ impl Train {
     }
 
     fn resume_command(&self) -> String {
-        let device = if self.device { " --device cuda" } else { "" };
+        let device = if self.device == DeviceName::Cuda { " --device cuda" } else { "" };
         format!("valuespace train --out {} --resume{device}", quoted(&self.out))
     }
 
@@ -87,19 +96,19 @@ impl Train {
         let with_flags = |base: &Recipe| {
             let sees = self.observe.map_or(base.pixels_for.is_some(), |it| it == Observe::Pixels);
             ensure!(
-                sees || (self.agent.is_none() && !self.device),
+                sees || (self.agent.is_none() && self.device == DeviceName::Cpu),
                 "--agent and --device cuda are for --observe pixels: skills train from nothing, on the CPU"
             );
-            let pupil = match (&self.agent, &base.pixels_for) {
-                (Some(folder), _) => Agent::load(folder)?,
-                (None, Some(agent)) => agent.clone(),
-                (None, None) => Agent::embedded()?,
+            let pupil = || match (&self.agent, &base.pixels_for) {
+                (Some(folder), _) => Agent::load(folder),
+                (None, Some(agent)) => Ok(agent.clone()),
+                (None, None) => Agent::embedded(),
             };
             Ok(Recipe {
                 seed: self.seed.unwrap_or(base.seed),
                 effort: self.effort.unwrap_or(base.effort),
                 scenario: scenario.clone().or(base.scenario.clone()),
-                pixels_for: sees.then_some(pupil),
+                pixels_for: sees.then(pupil).transpose()?,
             })
         };
         if !self.resume {

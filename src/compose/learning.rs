@@ -112,7 +112,7 @@ impl ValueSpace {
         let mut learner = StrategyLearner::new(&families, width, rng);
         for (progress, updates) in stages(budget.updates) {
             watch("fitting the model and the policy", progress)?;
-            learner.fit(&experience, updates, decayed(RATE, progress), rng)?;
+            learner.fit(&experience, updates, decayed(RATE, progress), 1, rng)?;
         }
         let mut strategy = Strategy { theory: theory.map(Arc::new), ..learner.strategy() };
         // The code is the end of each of the policy's rows.

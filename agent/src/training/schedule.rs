@@ -38,7 +38,7 @@ pub(super) struct Work {
     pub stage: Stage,
     /// The chains, walks or updates of this step.
     pub amount: usize,
-    /// How far through its stage this step ends, up to 1.
+    /// How far through its stage it is, up to 1: at its end for RL, and otherwise at its start.
     pub progress: f32,
 }
 

@@ -8,10 +8,10 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use valuespace_env::robot::STILL;
 use valuespace_env::{Ending, Tabletop};
-use valuespace_gym::{ActionSpace, Env, Rng, VectorEnv, parallel_map, stream};
+use valuespace_gym::{ActionSpace, Env, Rng, VectorEnv, parallel_map, parallel_pair, stream};
 use valuespace_nn::Learner;
 use valuespace_planners::{Experience, Strategy, StrategyLearner, Theory, Walk, explore};
-use valuespace_skills::{Ppo, PpoConfig, Samples, fit_critic, fit_outcome_values, new_outcome_net};
+use valuespace_skills::{Ppo, Samples, fit_critic, fit_outcome_values, new_outcome_net};
 use valuespace_vfs::SkillEnv;
 
 use super::curves::{self, Curves};
@@ -25,7 +25,7 @@ use crate::starts::{SceneSource, Starts};
 use crate::{Agent, Provenance, ValueKind, theory};
 
 const ENVS_PER_SKILL: usize = 64;
-const HIDDEN: [usize; 2] = [128, 128];
+const VALUE_HIDDEN: [usize; 2] = [128, 128];
 /// Failures are rare, and without this a value network learns each by heart.
 const VALUE_WEIGHT_DECAY: f32 = 0.2;
 /// The skill runs in one episode of exploration.
@@ -66,11 +66,7 @@ impl Whole {
             starts.draw(skill.outcome, &mut stream(recipe.seed, "trial start", 0))?;
         }
         let pupil = |skill: &SkillDef| {
-            let config = PpoConfig {
-                total_steps: (skill.training_steps as f32 * recipe.effort) as usize,
-                hidden: HIDDEN.to_vec(),
-                ..Default::default()
-            };
+            let config = skill.ppo_config((skill.training_steps as f32 * recipe.effort) as usize);
             Pupil {
                 ppo: Ppo::new(
                     config,
@@ -78,7 +74,7 @@ impl Whole {
                     ActionSpace::Continuous(STILL.len()),
                     rng,
                 ),
-                outcome: Learner::new(new_outcome_net(skill.input_size(), &HIDDEN, rng))
+                outcome: Learner::new(new_outcome_net(skill.input_size(), &VALUE_HIDDEN, rng))
                     .with_weight_decay(VALUE_WEIGHT_DECAY),
                 critic: None,
                 samples: Samples::default(),
@@ -178,27 +174,19 @@ impl Whole {
     }
 
     fn fit_values(&mut self, step: Step, curves: &mut Curves) -> Result<()> {
-        let losses =
-            parallel_map(step.threads, self.pupils.iter_mut().enumerate(), |(index, pupil)| {
-                let critic =
-                    pupil.critic.get_or_insert_with(|| Learner::new(pupil.ppo.critic().clone()));
-                let rng = &mut step.rng(index);
-                fit_critic(
-                    critic,
-                    &pupil.samples,
-                    pupil.ppo.config().gamma,
-                    step.amount,
-                    step.rate(),
-                    rng,
-                )?;
-                fit_outcome_values(
-                    &mut pupil.outcome,
-                    &pupil.samples,
-                    step.amount,
-                    step.rate(),
-                    rng,
-                )
-            })?;
+        let threads_each = step.threads.div_ceil(SKILLS.len());
+        let fit = |(index, Pupil { ppo, outcome, critic, samples }): (usize, &mut Pupil)| {
+            let critic = critic.get_or_insert_with(|| Learner::new(ppo.critic().clone()));
+            let (gamma, updates, rate) = (ppo.config().gamma, step.amount, step.rate());
+            let [first, second] = &mut [0, 1].map(|job| step.rng(2 * index + job));
+            let [_, loss] = parallel_pair(
+                threads_each,
+                || fit_critic(critic, samples, gamma, updates, rate, first),
+                || fit_outcome_values(outcome, samples, updates, rate, second),
+            )?;
+            Ok(loss)
+        };
+        let losses = parallel_map(step.threads, self.pupils.iter_mut().enumerate(), fit)?;
         for (skill, loss) in SKILLS.iter().zip(losses) {
             curves.extend(curves::VALUE_LOSS, skill.name, step.amount, loss);
         }
@@ -229,7 +217,9 @@ impl Whole {
             self.strategists.iter_mut().enumerate(),
             |(index, Strategist { walks, learner, .. })| {
                 let experience = Experience::new(&families(), 0, walks)?;
-                learner.fit(&experience, step.amount, step.rate(), &mut step.rng(index))
+                let (threads, rng) =
+                    (step.threads.div_ceil(ValueKind::ALL.len()), &mut step.rng(index));
+                learner.fit(&experience, step.amount, step.rate(), threads, rng)
             },
         )?;
         for (kind, [model, policy]) in ValueKind::ALL.iter().zip(losses) {
@@ -240,15 +230,17 @@ impl Whole {
     }
 
     fn learn_rules(&mut self, step: Step) -> Result<()> {
-        let skills = self.skills();
-        for (kind, strategist) in ValueKind::ALL.into_iter().zip(&mut self.strategists) {
+        let (skills, source) = (self.skills(), &self.starts.source);
+        let jobs = ValueKind::ALL.into_iter().zip(&mut self.strategists);
+        let step_each = Step { threads: step.threads.div_ceil(ValueKind::ALL.len()), ..step };
+        parallel_map(step.threads, jobs, |(kind, strategist)| {
             let skills = |blocks| Repertoire::new(skills.clone(), kind, blocks);
-            let walks = step.map(0..step.amount, |rng| {
-                theory::walk(self.starts.source.draw(rng)?, &skills, rng)
-            })?;
-            strategist.theory =
-                Some(theory::learn(&walks, &skills, &mut step.rng(step.amount))?.into());
-        }
-        Ok(())
+            let walks = step_each
+                .map(0..step.amount, |rng| theory::walk(source.draw(rng)?, &skills, rng))?;
+            let theory = theory::learn(&walks, &skills, &mut step.rng(step.amount))?;
+            strategist.theory = Some(theory.into());
+            Ok(())
+        })
+        .map(drop)
     }
 }

@@ -14,7 +14,7 @@ use valuespace_gym::Rng;
 
 use super::networks::{CELL, Lesson, Net, object::MEASURES};
 use super::view::{FIRST_HEIGHT, Gaze, TILT_FACTOR, UNIT, View, quadrupled, shifts_of};
-use crate::senses::face;
+use crate::bearings::face;
 
 /// For each view of each scene.
 const OBJECT_CROPS: usize = 7;

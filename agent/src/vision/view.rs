@@ -8,6 +8,7 @@ use valuespace_env::robot::Hand;
 use valuespace_env::{Lens, Mat3, ROOF_COLOUR, Vec2, Vec3};
 
 use super::networks::Inputs;
+use crate::bearings::doubled;
 
 pub(super) const CROP: usize = 24;
 pub(super) const OBJECT_EXTRAS: usize = 11;
@@ -231,5 +232,5 @@ impl Gaze {
 
 /// Four times the angle of a unit vector, which makes a cube's four faces the same.
 pub(super) fn quadrupled(direction: Vec2) -> Vec2 {
-    crate::senses::doubled(crate::senses::doubled(direction))
+    doubled(doubled(direction))
 }
