@@ -5,7 +5,7 @@ use std::process::Command;
 /// The names of everything that a package's library links, directly or not.
 fn dependencies(package: &str) -> Vec<String> {
     let arguments =
-        ["tree", "--offline", "--edges", "normal", "--prefix", "none", "--package", package];
+        ["tree", "--locked", "--edges", "normal", "--prefix", "none", "--package", package];
     let output = Command::new(env!("CARGO")).args(arguments).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout)

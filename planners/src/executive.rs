@@ -175,6 +175,9 @@ impl Executive {
             if self.goal.holds(&before) {
                 return Ok(Order::Halt(Verdict::Done));
             }
+            if !self.dead_ends(&before).is_empty() {
+                return Ok(Order::Halt(Verdict::NoPlan(self.explain(&goal, &before))));
+            }
             let is_last_look = self.waited >= MAX_WAITS * WAIT_STEPS;
             let is_stuck =
                 is_last_look || self.memory.is_circling(&self.skills.scale().snap(&before));
@@ -206,6 +209,23 @@ impl Executive {
         {
             self.memory.record_absence(next);
         }
+        let done = self.done(&record.after);
+        if done != self.done(&record.before) {
+            self.memory.record_arrival(done);
+        }
+    }
+
+    fn done(&self, values: &[f32]) -> Vec<usize> {
+        let scale = self.skills.scale();
+        (0..values.len()).filter(|&axis| scale.read(values[axis]) == Reading::Done).collect()
+    }
+
+    /// Skills that failed and now read "cannot", while the agent goes round in circles. Such a
+    /// failure leaves a state that the model has hardly seen, where it imagines ways out for ever.
+    fn dead_ends(&self, values: &[f32]) -> Vec<usize> {
+        let is_hopeless =
+            |&skill: &usize| self.skills.scale().read(values[skill]) == Reading::Cannot;
+        self.memory.never_bypassed(&self.done(values)).filter(is_hopeless).collect()
     }
 
     fn explain(&self, goal: &Goal, values: &[f32]) -> String {
@@ -220,7 +240,10 @@ impl Executive {
                 && scale.read(values[skill]) == Reading::Cannot
         });
         let blocked = list(blocked.collect());
-        let cause = if let Some(obstacle) = self.planner.obstacle(axes) {
+        let dead_ends = list(self.dead_ends(values));
+        let cause = if !dead_ends.is_empty() {
+            format!("{dead_ends} failed, and the other skills only lead in circles")
+        } else if let Some(obstacle) = self.planner.obstacle(axes) {
             obstacle
         } else if !failing.is_empty() {
             format!("{failing} did not work {MAX_STRIKES} times running")

@@ -24,18 +24,34 @@ pub struct Memory {
     failures: BTreeMap<usize, usize>,
     /// Times that each skill read "cannot" when a plan counted on it, since it last ran.
     absences: BTreeMap<usize, usize>,
+    /// Times that a run has led to each set of "done" axes, while some failure was not made good.
+    arrivals: HashMap<Vec<usize>, usize>,
 }
 
 impl Memory {
     pub fn record(&mut self, state: &[f32], skill: usize, succeeded: bool) {
         self.tries.entry(key(state)).or_default().push(skill);
         self.absences.remove(&skill);
+        if self.failures.values().all(|&failures| failures == 0) {
+            self.arrivals.clear();
+        }
         let failures = self.failures.entry(skill).or_default();
         *failures = if succeeded { 0 } else { *failures + 1 };
     }
 
     pub(crate) fn record_absence(&mut self, skill: usize) {
         *self.absences.entry(skill).or_default() += 1;
+    }
+
+    pub(crate) fn record_arrival(&mut self, done: Vec<usize>) {
+        *self.arrivals.entry(done).or_default() += 1;
+    }
+
+    /// The skills whose last run failed, once the others have led back to `done` too often.
+    pub(crate) fn never_bypassed(&self, done: &[usize]) -> impl Iterator<Item = usize> {
+        let is_back = self.arrivals.get(done).is_some_and(|&arrivals| arrivals >= MAX_STRIKES);
+        let failed = self.failures.iter().filter(move |&(_, &failures)| is_back && failures > 0);
+        failed.map(|(&skill, _)| skill)
     }
 
     /// Whether skills have already been run twice from this state.

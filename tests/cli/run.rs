@@ -51,11 +51,11 @@ fn the_embedded_agent_solves_every_task() {
 
 #[test]
 fn a_blocked_drawer_ends_with_a_reason_and_not_with_the_budget() {
-    for planner in ["mpc", "search", "policy"] {
-        let text = output(
-            repository(),
-            &format!("run --scenario scenarios/blocked-drawer.toml --planner {planner}"),
-        );
+    for planner in ["mpc", "search", "policy", "symbolic"] {
+        let command = format!("run --scenario scenarios/blocked-drawer.toml --planner {planner}");
+        let many = output(repository(), &format!("{command} --episodes 10"));
+        assert_eq!(many.matches("The agent stopped").count(), 10, "{many}");
+        let text = output(repository(), &command);
         let ending = text.lines().last().unwrap();
         assert!(
             ending.contains("no plan reaches place_in_drawer(blue)")
