@@ -1,6 +1,6 @@
 """Prints the tables of docs/speed.md that time what a user calls, on a small and a full table.
 
-It needs the package, a release build, an otherwise idle machine and about ten minutes.
+It needs the package, a release build, an otherwise idle machine and a few minutes.
 """
 
 import statistics
@@ -21,16 +21,7 @@ SCENES = [
     {"task": "swap", "blocks": 10, "distractors": 16},
 ]
 PLANNERS = ["mpc", "search", "policy", "symbolic"]
-SCENELESS = [
-    "--version",
-    "rules",
-    "skills",
-    "skills --chains 4000",
-    "bench --quick --out usual",
-    "report usual",
-    "bench --quick --episodes 300 --out tenfold",
-    "report tenfold",
-]
+SCENELESS = ["--version", "rules", "skills", "skills --chains 4000"]
 
 
 def milliseconds(work):

@@ -25,7 +25,7 @@ def output(*command):
 def criterion(pattern):
     """The median seconds of each benchmark that matches, by name."""
     began = time.time()
-    output("cargo", "bench", "--quiet", "--bench", "speed", "--", pattern)
+    output("cargo", "bench", "--quiet", "--bench", "speed", "--", "--quiet", pattern)
     seconds = {}
     for path in REPOSITORY.glob("target/criterion/**/new/estimates.json"):
         if path.stat().st_mtime > began:
