@@ -35,7 +35,8 @@ pub(crate) fn paint(sheet: &Sheet, painter: &Painter, textures: &mut Vec<Texture
             Mark::Image { area, side, pixels } => {
                 let image = ColorImage::from_rgb([*side; 2], pixels.as_flattened());
                 match textures.get_mut(images) {
-                    Some(texture) => texture.set(image, TextureOptions::NEAREST),
+                    // `set` makes a new bevy image, which is not ready until it is replaced again.
+                    Some(texture) => texture.set_partial([0, 0], image, TextureOptions::NEAREST),
                     None => textures.push(painter.ctx().load_texture(
                         "view",
                         image,

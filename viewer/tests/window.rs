@@ -16,6 +16,8 @@ const SIZE: Vec2 = Vec2::new(1280.0, 720.0);
 /// The middle of the `open_drawer` bar's row, and a point that the bar covers only when done.
 const OPEN_DRAWER_ROW: Vec2 = Vec2::new(820.0, 79.0);
 const OPEN_DRAWER_DONE: [u32; 2] = [1120, 77];
+/// A bare spot of the table in the fixed camera's picture.
+const FIXED_CAMERA_TABLE: (u32, u32) = (68, 490);
 
 struct Killed(Child);
 
@@ -125,6 +127,16 @@ fn a_screenshot_has_the_scene_and_the_bars() {
             "a block's colour is missing from {area:?}"
         );
     }
+}
+
+#[test]
+fn from_pixels_the_window_shows_what_the_camera_sees() {
+    let screen = Screen::new();
+    let output = screen.viewer("--screenshot shot.png --at 0 --observe pixels").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let picture = image::open(screen.folder.path().join("shot.png")).unwrap().to_rgb8();
+    let table = picture[FIXED_CAMERA_TABLE];
+    assert!(table.0.iter().all(|&channel| channel > 80), "the table is {table:?}");
 }
 
 #[test]
