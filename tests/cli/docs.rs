@@ -56,6 +56,11 @@ fn one_script_prints_the_tables_of_the_results() {
 }
 
 #[test]
+fn one_script_prints_the_table_of_tasks_from_pixels() {
+    assert_rebuilds(&page("docs/pixels.md"), &briefly("scripts/pixel_results.sh"), 1);
+}
+
+#[test]
 fn every_command_in_the_docs_parses_and_every_script_exists() {
     let pages = fs::read_dir(repository().join("docs")).unwrap().map(|it| it.unwrap().path());
     let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
