@@ -223,9 +223,8 @@ impl Executive {
     /// Skills that failed and now read "cannot", while the agent goes round in circles. Such a
     /// failure leaves a state that the model has hardly seen, where it imagines ways out for ever.
     fn dead_ends(&self, values: &[f32]) -> Vec<usize> {
-        let is_hopeless =
-            |&skill: &usize| self.skills.scale().read(values[skill]) == Reading::Cannot;
-        self.memory.never_bypassed(&self.done(values)).filter(is_hopeless).collect()
+        let afforded = |skill: usize| self.skills.scale().read(values[skill]) != Reading::Cannot;
+        self.memory.dead_ends(&self.done(values), afforded)
     }
 
     fn explain(&self, goal: &Goal, values: &[f32]) -> String {

@@ -24,13 +24,16 @@ pub struct Memory {
     failures: BTreeMap<usize, usize>,
     /// Times that each skill read "cannot" when a plan counted on it, since it last ran.
     absences: BTreeMap<usize, usize>,
-    /// Times that a run has led to each set of "done" axes, while some failure was not made good.
-    arrivals: HashMap<Vec<usize>, usize>,
+    /// Every skill run so far, in order.
+    runs: Vec<usize>,
+    /// After how many runs each set of "done" axes was reached, while some failure was not made good.
+    arrivals: HashMap<Vec<usize>, Vec<usize>>,
 }
 
 impl Memory {
     pub fn record(&mut self, state: &[f32], skill: usize, succeeded: bool) {
         self.tries.entry(key(state)).or_default().push(skill);
+        self.runs.push(skill);
         self.absences.remove(&skill);
         if self.failures.values().all(|&failures| failures == 0) {
             self.arrivals.clear();
@@ -44,14 +47,23 @@ impl Memory {
     }
 
     pub(crate) fn record_arrival(&mut self, done: Vec<usize>) {
-        *self.arrivals.entry(done).or_default() += 1;
+        self.arrivals.entry(done).or_default().push(self.runs.len());
     }
 
-    /// The skills whose last run failed, once the others have led back to `done` too often.
-    pub(crate) fn never_bypassed(&self, done: &[usize]) -> impl Iterator<Item = usize> {
-        let is_back = self.arrivals.get(done).is_some_and(|&arrivals| arrivals >= MAX_STRIKES);
-        let failed = self.failures.iter().filter(move |&(_, &failures)| is_back && failures > 0);
-        failed.map(|(&skill, _)| skill)
+    /// The skills that failed and are not `afforded`, once others have led back to `done` too often.
+    /// There are none while a skill that has worked is afforded and was no part of that circle.
+    pub(crate) fn dead_ends(&self, done: &[usize], afforded: impl Fn(usize) -> bool) -> Vec<usize> {
+        let arrivals = self.arrivals.get(done).filter(|arrivals| arrivals.len() >= MAX_STRIKES);
+        let Some(arrivals) = arrivals else { return Vec::new() };
+        let circle = &self.runs[arrivals[arrivals.len() - 2]..];
+        let (failed, worked): (Vec<usize>, Vec<usize>) =
+            self.failures.keys().partition(|skill| self.failures[skill] > 0);
+        let is_way_out =
+            |skill| afforded(skill) && !done.contains(&skill) && !circle.contains(&skill);
+        if worked.into_iter().any(is_way_out) {
+            return Vec::new();
+        }
+        failed.into_iter().filter(|&skill| !afforded(skill)).collect()
     }
 
     /// Whether skills have already been run twice from this state.
@@ -82,5 +94,27 @@ impl Memory {
                 self.failures.get(&skill).max(self.absences.get(&skill)).copied().unwrap_or(0);
             REPEAT_COSTS.get(tries).copied().filter(|_| strikes < MAX_STRIKES)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_circle_is_a_dead_end_only_when_no_skill_that_worked_is_left_to_try() {
+        let ([open, fetch, lift, lower], mut memory) = ([0, 1, 2, 3], Memory::default());
+        memory.record(&[], open, true);
+        memory.record(&[], fetch, false);
+        memory.record_arrival(vec![lower]);
+        for _ in 0..2 {
+            assert!(memory.dead_ends(&[lower], |skill| skill >= lift).is_empty());
+            for skill in [lift, lower] {
+                memory.record(&[], skill, true);
+                memory.record_arrival(vec![skill]);
+            }
+        }
+        assert_eq!(memory.dead_ends(&[lower], |skill| skill >= lift), [fetch]);
+        assert!(memory.dead_ends(&[lower], |skill| skill != fetch).is_empty());
     }
 }
