@@ -110,12 +110,16 @@ fn find(picture: &RgbImage, area: Area, is_wanted: fn(&Rgb<u8>) -> bool) -> Opti
     (points.len() > 150).then(|| points.iter().sum::<Vec2>() / points.len() as f32)
 }
 
+fn screenshot(flags: &str) -> RgbImage {
+    let screen = Screen::new();
+    let output = screen.viewer(&format!("--screenshot shot.png --at 0 {flags}")).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    image::open(screen.folder.path().join("shot.png")).unwrap().to_rgb8()
+}
+
 #[test]
 fn a_screenshot_has_the_scene_and_the_bars() {
-    let screen = Screen::new();
-    let output = screen.viewer("--screenshot shot.png --at 0").output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    let picture = image::open(screen.folder.path().join("shot.png")).unwrap().to_rgb8();
+    let picture = screenshot("");
     assert_eq!(picture.dimensions(), (1280, 720));
     let layout = Layout::new(SIZE);
     for (area, colour) in [layout.scene, layout.values]
@@ -131,10 +135,7 @@ fn a_screenshot_has_the_scene_and_the_bars() {
 
 #[test]
 fn from_pixels_the_window_shows_what_the_camera_sees() {
-    let screen = Screen::new();
-    let output = screen.viewer("--screenshot shot.png --at 0 --observe pixels").output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    let picture = image::open(screen.folder.path().join("shot.png")).unwrap().to_rgb8();
+    let picture = screenshot("--observe pixels");
     let table = picture[FIXED_CAMERA_TABLE];
     assert!(table.0.iter().all(|&channel| channel > 80), "the table is {table:?}");
 }
