@@ -8,13 +8,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use valuespace_env::robot::STILL;
 use valuespace_env::{Colour, Observe, Tabletop};
 use valuespace_gym::ActionSpace;
+use valuespace_gym::files::{read_limited, write_under_lock};
 use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
-use valuespace_planners::{Planner, PlannerKind, Strategy, Theory};
+use valuespace_planners::{Planner, PlannerKind, Policy, Strategy, Theory};
 use valuespace_skills::Actor;
 use valuespace_vfs::SkillSet;
 
-use crate::catalogue::SKILLS;
-use crate::files::{read_limited, write_atomically};
+use crate::catalogue::{SKILLS, families};
 use crate::manifest::{Manifest, Provenance};
 use crate::repertoire::{Repertoire, Skill, ValueKind};
 use crate::vision::{Net, PixelSkills, Vision};
@@ -104,9 +104,9 @@ impl Agent {
     /// Writes the manifest last, so a folder that has one is whole.
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
         let [manifest, weights, rules] = self.files()?;
-        write_atomically(&folder.join(RULES), &rules)?;
-        write_atomically(&folder.join(WEIGHTS), &weights)?;
-        write_atomically(&folder.join(MANIFEST), &manifest)
+        write_under_lock(&folder.join(RULES), &rules)?;
+        write_under_lock(&folder.join(WEIGHTS), &weights)?;
+        write_under_lock(&folder.join(MANIFEST), &manifest)
     }
 
     fn files(&self) -> Result<[Vec<u8>; 3]> {
@@ -150,8 +150,11 @@ impl Agent {
         let mut strategies = Vec::new();
         for (kind, theory) in ValueKind::ALL.map(ValueKind::name).into_iter().zip(theories) {
             let model = Some(take(format!("model.{kind}"), &try_out)?.into());
-            let policy = Some(take(format!("policy.{kind}"), &try_out)?.into());
-            strategies.push(Strategy { model, policy, theory });
+            let mut policy = take(format!("policy.{kind}"), &try_out)?;
+            if manifest.format_version == 1 {
+                Policy::upgrade(&mut policy, &families());
+            }
+            strategies.push(Strategy { model, policy: Some(policy.into()), theory });
         }
         let mut vision = Vec::new();
         for net in Net::ALL.into_iter().filter(|_| manifest.provenance.vision.is_some()) {

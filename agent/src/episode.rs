@@ -60,6 +60,11 @@ impl Score {
     pub fn succeeded(&self) -> bool {
         self.unmet.is_empty()
     }
+
+    /// The agent declared the goal reached, and it is not.
+    pub fn is_false_claim(&self) -> bool {
+        self.verdict == Some(Verdict::Done) && !self.succeeded()
+    }
 }
 
 /// Something that a person does to an episode.

@@ -7,8 +7,9 @@ use valuespace_env::{ENV_VERSION, observation};
 use crate::agent::{MANIFEST, RULES, WEIGHTS};
 use crate::catalogue::SKILLS;
 
-/// Raised when the files change, or what the networks' inputs mean.
-const FORMAT_VERSION: u32 = 1;
+/// Raised when the files change, or what the networks' inputs mean. Version 1's policies have
+/// fewer inputs.
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
@@ -18,16 +19,20 @@ pub struct Provenance {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scenario_crc32: Option<u32>,
     pub seed: u64,
-    /// Control steps of reinforcement learning, over all skills; or scenes pictured, for perception.
+    /// Control steps of reinforcement learning, over all skills; scenes pictured, for perception;
+    /// or skill runs, for policies.
     pub steps: usize,
     /// How its perception was trained afterwards, if it has any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vision: Option<Box<Provenance>>,
+    /// How its policies were relearned afterwards, if they were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Box<Provenance>>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
-    format_version: u32,
+    pub format_version: u32,
     env_version: u32,
     /// Their order is the order of the axes of `Z`.
     skills: Vec<String>,
@@ -61,8 +66,8 @@ impl Manifest {
         // Another version may have other fields, so the version is read alone first.
         let Versioned { format_version } = serde_json::from_slice(json).with_context(damaged)?;
         ensure!(
-            format_version == FORMAT_VERSION,
-            "it has format version {format_version}, but this program reads version {FORMAT_VERSION}"
+            (1..=FORMAT_VERSION).contains(&format_version),
+            "it has format version {format_version}, but this program reads versions 1 to {FORMAT_VERSION}"
         );
         let manifest: Self = serde_json::from_slice(json).with_context(damaged)?;
         let Self { env_version, skills, observation_layout, .. } = &manifest;

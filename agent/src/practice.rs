@@ -34,6 +34,8 @@ pub struct Practice {
     starts: Arc<Starts>,
     rng: Rng,
     trial: Option<Trial>,
+    /// The time limit, which is at first the skill's own.
+    pub max_steps: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +56,7 @@ impl Practice {
     }
 
     pub(crate) fn among(skill: &'static SkillDef, starts: Arc<Starts>) -> Self {
-        Self { skill, starts, rng: Rng::seed_from_u64(0), trial: None }
+        Self { skill, starts, rng: Rng::seed_from_u64(0), trial: None, max_steps: skill.max_steps }
     }
 
     /// `None` until the first reset.
@@ -178,7 +180,7 @@ impl Env for Practice {
             trial.status = Status::Terminated;
         } else if trial.is_lost() {
             trial.status = Status::Terminated;
-        } else if trial.steps >= self.skill.max_steps {
+        } else if trial.steps >= self.max_steps {
             trial.status = Status::Truncated;
         }
         trial.sight = Sight::read(&observe(trial.world.scene()))?;

@@ -83,7 +83,7 @@ impl Method {
                 None => RelationalModel::fit(&mut relational, &experience, updates, rate, rng)
                     .map(drop)?,
             }
-            policy.fit(&experience, updates, rate / 2.0, rng)?;
+            policy.fit(&experience, updates, rate, rng)?;
             if (stage + 1).is_power_of_two() {
                 method.model =
                     latent.as_ref().map_or(&relational, |it| &it.learner).net.clone().into();

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::{read_limited, write_atomically};
 use valuespace_env::{ENV_VERSION, Observe, Task};
+use valuespace_gym::files::{create_folder, read_limited, write_under_lock};
 
 use crate::conditions::{Condition, Series};
 use crate::config::{Config, Shard};
@@ -20,7 +20,7 @@ use crate::trial::Trial;
 
 const FORMAT_VERSION: u32 = 1;
 /// Raised whenever a method, a planner or a budget changes, so that unlike parts never mix.
-const PROTOCOL_VERSION: u32 = 1;
+const PROTOCOL_VERSION: u32 = 2;
 const PLAN: &str = "bench.json";
 const LOCK: &str = "bench.lock";
 const MAX_PLAN_BYTES: u64 = 1 << 20;
@@ -180,7 +180,8 @@ impl Store {
             write(&path.join(PLAN), &plan)?;
         }
         let store = Self::open(path)?;
-        if let Some(difference) = plan.difference(&store.plan) {
+        let protocol_version = store.plan.protocol_version.min(plan.protocol_version);
+        if let Some(difference) = (Plan { protocol_version, ..plan }).difference(&store.plan) {
             anyhow::bail!(
                 "{} was begun with {difference}: repeat its flags to continue it, or choose another folder",
                 path.display()
@@ -188,6 +189,30 @@ impl Store {
         }
         ["parts", "agents"].iter().try_for_each(|name| create_folder(&path.join(name)))?;
         Ok(store)
+    }
+
+    /// Episodes of an earlier protocol cannot be mixed with new ones. If it has such, they move to
+    /// a benchmark folder of their own, which is returned, and only the trained agents stay.
+    pub fn upgrade(&mut self) -> Result<Option<PathBuf>> {
+        let _lock = self.lock()?;
+        // Another shard may have done it.
+        *self = Self::open(&self.path)?;
+        if self.plan.protocol_version == PROTOCOL_VERSION {
+            return Ok(None);
+        }
+        let archive = self.path.join(format!("protocol-{}", self.plan.protocol_version));
+        create_folder(&archive)?;
+        write(&archive.join(PLAN), &self.plan)?;
+        for name in ["parts", "results.csv"] {
+            let (from, to) = (self.path.join(name), archive.join(name));
+            if from.exists() && !to.exists() {
+                fs::rename(&from, to).with_context(|| format!("cannot move {}", from.display()))?;
+            }
+        }
+        create_folder(&self.path.join("parts"))?;
+        self.plan.protocol_version = PROTOCOL_VERSION;
+        write(&self.path.join(PLAN), &self.plan)?;
+        Ok(Some(archive))
     }
 
     /// Shards may share a folder, so whatever they could both write is written under a lock.
@@ -232,10 +257,6 @@ impl Store {
     }
 }
 
-fn create_folder(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
-}
-
 /// Waits for the lock, which the system releases if its holder dies.
 pub(crate) fn lock(path: &Path) -> Result<File> {
     let file = File::create(path).and_then(|file| file.lock().map(|()| file));
@@ -243,7 +264,7 @@ pub(crate) fn lock(path: &Path) -> Result<File> {
 }
 
 fn write(path: &Path, content: &impl Serialize) -> Result<()> {
-    write_atomically(
+    write_under_lock(
         path,
         &serde_json::to_vec(&Versioned { format_version: FORMAT_VERSION, content })?,
     )

@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use valuespace_agent::{Agent, Machine, Recipe, RunFolder};
 use valuespace_env::{Observe, Scenario};
+use valuespace_gym::files::write_under_lock;
 use valuespace_gym::{derive_seed, parallel_map, stream};
 
 use crate::conditions::SHORT_TASKS;
 use crate::config::{Config, Shard};
 use crate::diagnostics::{CurvePoint, Diagnostics, Exam, Maps};
 use crate::method::{Chooser, Method};
-use crate::report::{Report, Results};
+use crate::report::{Report, Results, TABLE, check_outputs};
 use crate::representations::{Maker, Role};
 use crate::store::{Part, Plan, Store, lock};
 use crate::tours::{Lessons, Tour, gather, pictured_scene, training_scene};
@@ -62,14 +63,18 @@ pub(crate) fn scene_seed(seed: u64) -> u64 {
 impl Sweep<'_> {
     /// Writes `results.csv`. Once the folder has every shard, it also writes and returns the report.
     pub fn run(&self, folder: &Path) -> Result<Option<Report>> {
-        let store = Store::create(folder, Plan::new(self.config.clone(), self.representations)?)?;
-        let units = store.plan.units();
-        let (mut pending, mut cells) = (Vec::new(), 0);
-        for &unit in &units[self.shard.of(units.len())] {
-            let left = store.plan.cells(unit.1).count()
-                - store.part(unit)?.map_or(0, |part| part.cells.len());
-            pending.extend((left > 0).then_some(unit));
-            cells += left;
+        let plan = Plan::new(self.config.clone(), self.representations)?;
+        let mut store = Store::create(folder, plan)?;
+        check_outputs(folder)?;
+        let (mut pending, mut cells) = self.pending(&store)?;
+        if cells > 0 {
+            if let Some(archive) = store.upgrade()? {
+                let archive = archive.display();
+                self.note(format!(
+                    "an earlier version's episodes are now in {archive}: running all again"
+                ));
+            }
+            (pending, cells) = self.pending(&store)?;
         }
         (self.watch)(Progress::Planned(cells));
         // Enough seeds at a time to keep every thread busy, and no more, for memory's sake.
@@ -91,12 +96,28 @@ impl Sweep<'_> {
         }
         let _lock = store.lock()?;
         let results = Results::merge(std::slice::from_ref(&store))?;
+        if results.missing.is_empty() {
+            return results.write_report(folder, write_under_lock).map(Some);
+        }
         // `report` may have merged other shards into this folder. A kill may have come
         // between the last cell and the table.
-        if cells > 0 || results.missing.is_empty() || !folder.join("results.csv").exists() {
-            results.write_csv(folder)?;
+        if cells > 0 || !folder.join(TABLE).exists() {
+            write_under_lock(&folder.join(TABLE), &results.to_csv()?)?;
         }
-        results.missing.is_empty().then(|| results.write_report(folder)).transpose()
+        Ok(None)
+    }
+
+    /// The shard's unfinished units, and the number of cells that they lack.
+    fn pending(&self, store: &Store) -> Result<(Vec<(u64, usize)>, usize)> {
+        let units = store.plan.units();
+        let (mut pending, mut cells) = (Vec::new(), 0);
+        for &unit in &units[self.shard.of(units.len())] {
+            let left = store.plan.cells(unit.1).count()
+                - store.part(unit)?.map_or(0, |part| part.cells.len());
+            pending.extend((left > 0).then_some(unit));
+            cells += left;
+        }
+        Ok((pending, cells))
     }
 
     fn note(&self, note: String) {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::facts::{Fact, Predicate};
-use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, TALLEST_TOWER};
+use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, TALLEST_TOWER, TOWER_REASON};
 use crate::situation::{DrawerPosition, Place, Situation, place_named_by};
 
 /// Drops repeats from `facts`, and refuses them if they cannot all hold at once.
@@ -36,7 +36,7 @@ pub(crate) fn reconcile(facts: &[Fact], names: &[String]) -> Result<Vec<Fact>> {
             }
             Some(height) => ensure!(
                 height <= TALLEST_TOWER,
-                "`{shown}` makes a tower of {height}; the limit is {TALLEST_TOWER}"
+                "`{shown}` makes a tower of {height}; the limit is {TALLEST_TOWER}, because {TOWER_REASON}"
             ),
         }
     }

@@ -2,13 +2,11 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result, bail, ensure};
 use rapier3d::glamx::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{DRAWER_TRAVEL, REACH};
 use crate::scene::{Drawer, Object, Scene};
-use crate::words::look_up;
 
 pub const OPEN_TRAVEL: f32 = 0.9 * DRAWER_TRAVEL;
 pub const CLOSED_TRAVEL: f32 = 0.01;
@@ -98,48 +96,7 @@ impl Fact {
         }
     }
 
-    /// Reads a fact such as `on(red, blue)`. Letter case and spaces do not matter.
-    pub fn parse(text: &str, names: &[String]) -> Result<Self> {
-        let text = text.trim().to_lowercase();
-        let (head, inside) = match text.split_once('(') {
-            Some((head, rest)) => (
-                head,
-                rest.strip_suffix(')').with_context(|| {
-                    format!("`{text:.80}` should end with `)`; separate facts with commas")
-                })?,
-            ),
-            None => (text.as_str(), ""),
-        };
-        let predicate =
-            Predicate::ALL[look_up("fact", head, &Predicate::ALL.map(Predicate::name))?];
-        let words = inside.split(',').filter(|word| !word.trim().is_empty());
-        let blocks = words.map(|word| look_up("block", word, names)).collect::<Result<Vec<_>>>()?;
-        let (name, arity) = (predicate.name(), predicate.arity());
-        ensure!(
-            blocks.len() == arity,
-            "`{name}` takes {arity} block(s), but `{text:.80}` has {}",
-            blocks.len()
-        );
-        if arity == 2 && blocks[0] == blocks[1] {
-            bail!("`{text:.80}` names the same block twice");
-        }
-        Ok(predicate.of(&blocks))
-    }
-
-    /// Reads facts separated by commas, semicolons or line ends.
-    pub fn parse_list(text: &str, names: &[String]) -> Result<Vec<Self>> {
-        let mut inside = false;
-        let separates = |character| {
-            inside = character == '(' || (inside && character != ')');
-            matches!(character, ',' | ';' | '\n') && !inside
-        };
-        text.split(separates)
-            .filter(|part| !part.trim().is_empty())
-            .map(|part| Self::parse(part, names))
-            .collect()
-    }
-
-    /// The form that [`parse`](Self::parse) reads.
+    /// The form that [`parse_list`](Self::parse_list) reads.
     pub fn named(self, names: &[String]) -> impl fmt::Display {
         fmt::from_fn(move |f| {
             let blocks: Vec<_> = self.blocks().iter().map(|&block| names[block].as_str()).collect();

@@ -41,6 +41,9 @@ pub const MAX_BLOCKS: usize = 10;
 pub const MAX_DISTRACTORS: usize = 16;
 pub const DRAWER_CAPACITY: usize = 6;
 pub const TALLEST_TOWER: usize = 5;
+/// Why those limits are what they are, for messages.
+pub(crate) const CROWD_REASON: &str = "the work area has no room for more";
+pub(crate) const TOWER_REASON: &str = "the hand cannot rise above a taller tower";
 
 pub const TABLE: Slab = slab([-0.56, 0.56], [-0.62, 0.56], [-0.1, 0.0]);
 /// Catches what falls off the table.

@@ -6,6 +6,7 @@ mod bodies;
 mod camera;
 mod consistency;
 mod disturber;
+mod fact_text;
 pub mod facts;
 pub mod geometry;
 mod glide;

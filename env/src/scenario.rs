@@ -10,8 +10,12 @@ use serde::{Deserialize, Serialize};
 use valuespace_gym::{Rng, stream};
 
 use crate::consistency::reconcile;
+use crate::fact_text::Cast;
 use crate::facts::{Fact, Predicate};
-use crate::geometry::{BLOCK_SIZE, DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER};
+use crate::geometry::{
+    BLOCK_SIZE, CROWD_REASON, DRAWER_CAPACITY, MAX_BLOCKS, MAX_DISTRACTORS, TALLEST_TOWER,
+    TOWER_REASON,
+};
 use crate::look;
 use crate::pixels::{self, Observe};
 use crate::placement::{Spread, arrange};
@@ -195,8 +199,14 @@ impl Scenario {
         let blocks = blocks.unwrap_or(default);
         ensure!(
             (fewest..=most).contains(&blocks),
-            "`{}` takes {fewest} to {most} blocks, not {blocks}",
-            task.name()
+            "`{}` takes {fewest} to {most} blocks, not {blocks}, because {}",
+            task.name(),
+            match task {
+                _ if blocks < fewest => "with fewer there is nothing to do",
+                Task::Tidy => "the drawer holds no more",
+                Task::Tower => TOWER_REASON,
+                _ => CROWD_REASON,
+            }
         );
         Ok(Self {
             blocks: PALETTE[..blocks]
@@ -244,7 +254,7 @@ impl Scenario {
     /// Replaces the goal with comma-separated facts.
     pub fn with_goal(mut self, text: &str) -> Result<Self> {
         let names = self.block_names();
-        self.goal = reconcile(&Fact::parse_list(text, &names)?, &names)?;
+        self.goal = reconcile(&Cast { blocks: &names, props: &self.props }.facts(text)?, &names)?;
         ensure!(!self.goal.is_empty(), "the goal is empty: name facts such as `drawer_open`");
         Ok(self)
     }
@@ -292,12 +302,12 @@ impl Scenario {
         );
         ensure!(
             distractors <= MAX_DISTRACTORS,
-            "the table takes at most {MAX_DISTRACTORS} distractors, not {distractors}"
+            "the table takes at most {MAX_DISTRACTORS} distractors, not {distractors}, because {CROWD_REASON}"
         );
         let needed = shift::distractors_needed(&self.shifts);
         ensure!(
             self.distractors >= needed,
-            "these shifts need at least {needed} random distractors, not {}",
+            "these shifts need at least {needed} random distractors to act on, not {}",
             self.distractors
         );
         Ok(())
@@ -342,7 +352,8 @@ impl Scenario {
                     && (object.size - BLOCK_SIZE).abs().max_element() <= 0.15 * BLOCK_SIZE;
                 ensure!(
                     is_standard,
-                    "from pixels, blocks must be about 4 cm a side and not balls, unlike `{name}`"
+                    "from pixels, blocks must be about 4 cm a side and not balls, unlike `{name}`: \
+                     perception has learned no others"
                 );
             }
             for _ in (0..DRAWS).filter(|_| self.shifts.contains(&Shift::OddBlocks)) {

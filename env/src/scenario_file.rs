@@ -10,8 +10,9 @@ use toml::de::{DeTable, DeValue};
 use valuespace_gym::Rng;
 
 use crate::consistency::reconcile;
+use crate::fact_text::Cast;
 use crate::facts::{Fact, Predicate};
-use crate::geometry::{MAX_BLOCKS, MAX_DISTRACTORS, REACH};
+use crate::geometry::{CROWD_REASON, MAX_BLOCKS, MAX_DISTRACTORS, REACH};
 use crate::placement::{Spread, arrange, first_misplaced};
 use crate::scenario::{Item, PALETTE, Scenario, TABLE_COLOUR};
 use crate::scene::{Colour, Shape};
@@ -27,14 +28,20 @@ const SHAPES: [(&str, Shape); 3] =
 const GREY: Colour = [0.5; 3];
 const MAX_NAME: usize = 24;
 
-/// What an object may be like. Blocks must fit between the fingers and below the drawer's rim.
+/// What an object may be like, and why.
 struct Limits {
-    size: RangeInclusive<f32>,
-    mass: RangeInclusive<f32>,
+    size: (RangeInclusive<f32>, &'static str),
+    mass: (RangeInclusive<f32>, &'static str),
 }
 
-const BLOCK_LIMITS: Limits = Limits { size: 0.02..=0.05, mass: 0.05..=0.5 };
-const OBJECT_LIMITS: Limits = Limits { size: 0.015..=0.2, mass: 0.05..=20.0 };
+const BLOCK_LIMITS: Limits = Limits {
+    size: (0.02..=0.05, "a block must fit between the fingers and below the drawer's rim"),
+    mass: (0.05..=0.5, "a block must be light enough to hold, and heavy enough to simulate"),
+};
+const OBJECT_LIMITS: Limits = Limits {
+    size: (0.015..=0.2, "an object must fit the work area, and be large enough to simulate"),
+    mass: (0.05..=20.0, "contacts between more unequal masses are unstable"),
+};
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -91,17 +98,21 @@ impl Reader<'_> {
         Ok(fields)
     }
 
-    fn list<'v, 'i>(&self, value: Option<&'v Value<'i>>, limit: usize) -> Result<&'v [Value<'i>]> {
+    /// One text alone counts as a list of it. `reason` says why there is a limit.
+    fn list<'v, 'i>(
+        &self,
+        value: Option<&'v Value<'i>>,
+        (limit, reason): (usize, &str),
+    ) -> Result<&'v [Value<'i>]> {
         let Some(value) = value else { return Ok(&[]) };
-        match value.get_ref().as_array() {
-            Some(list) if list.len() <= limit => Ok(&list[..]),
-            Some(list) => {
-                Err(anyhow!("this list takes at most {limit} entries, not {}", list.len()))
-            }
-            None => Err(anyhow!(
-                "expected a list in square brackets, got a {}",
-                value.get_ref().type_str()
+        match value.get_ref() {
+            DeValue::String(_) => Ok(std::slice::from_ref(value)),
+            DeValue::Array(list) if list.len() <= limit => Ok(&list[..]),
+            DeValue::Array(list) => Err(anyhow!(
+                "this list takes at most {limit} entries, not {}, because {reason}",
+                list.len()
             )),
+            other => Err(anyhow!("expected a list in square brackets, got a {}", other.type_str())),
         }
         .map_err(|error| self.locate(value.span(), error))
     }
@@ -112,17 +123,15 @@ impl Reader<'_> {
         self.optional(version, |value| {
             number(value, VERSION..=VERSION).context("this program reads scenario version 1")
         })?;
-        let (mut items, block_count) = (Vec::new(), self.list(blocks, MAX_BLOCKS)?.len());
+        let listed = self.list(blocks, (MAX_BLOCKS, CROWD_REASON))?;
+        let (mut items, block_count) = (Vec::new(), listed.len());
         ensure!(
             block_count > 0,
             "{}: name at least one block, as in `blocks = [\"red\"]`",
             self.file
         );
-        let entries: Vec<_> = self
-            .list(blocks, MAX_BLOCKS)?
-            .iter()
-            .chain(self.list(objects, MAX_DISTRACTORS)?)
-            .collect();
+        let entries: Vec<_> =
+            listed.iter().chain(self.list(objects, (MAX_DISTRACTORS, CROWD_REASON))?).collect();
         for value in &entries {
             let is_block = items.len() < block_count;
             let item = self.item(value, is_block)?;
@@ -131,6 +140,7 @@ impl Reader<'_> {
         }
         let props = items.split_off(block_count);
         let names: Vec<String> = items.iter().map(|item| item.name.clone()).collect();
+        let cast = Cast { blocks: &names, props: &props };
         let scenario = Scenario {
             distractors: self
                 .optional(distractors, |value| distractor_count(value, props.len()))?
@@ -139,8 +149,8 @@ impl Reader<'_> {
             observe: crate::Observe::State,
             shifts: Vec::new(),
             task: None,
-            start: self.facts(start, &names, |fact| check_pin(fact, &items))?,
-            goal: self.facts(goal, &names, |_| Ok(()))?,
+            start: self.facts(start, cast, |fact| check_pin(fact, &items))?,
+            goal: self.facts(goal, cast, |_| Ok(()))?,
             blocks: items,
             props,
         };
@@ -166,26 +176,30 @@ impl Reader<'_> {
     fn facts(
         &self,
         list: Option<&Value>,
-        names: &[String],
+        cast: Cast,
         check: impl Fn(Fact) -> Result<()>,
     ) -> Result<Vec<Fact>> {
         let read = |value: &DeValue| {
-            let facts = Fact::parse_list(word(value)?, names)?;
+            let facts = cast.facts(word(value)?)?;
             facts.iter().try_for_each(|&fact| check(fact)).map(|()| facts)
         };
         let facts = self
-            .list(list, MAX_BLOCKS * MAX_BLOCKS)?
+            .list(list, (MAX_BLOCKS * MAX_BLOCKS, "no more facts can hold at once"))?
             .iter()
             .map(|value| self.at(value, read))
             .collect::<Result<Vec<_>>>()?
             .concat();
-        Ok(self.optional(list, |_| reconcile(&facts, names))?.unwrap_or_default())
+        Ok(self.optional(list, |_| reconcile(&facts, cast.blocks))?.unwrap_or_default())
     }
 
     /// A colour's name alone, or a table of [`ITEM_KEYS`].
     fn item(&self, value: &Value, is_block: bool) -> Result<Item> {
         let Some(table) = value.get_ref().as_table() else {
-            return self.at(value, |value| Ok(Item::block(&name(value)?, colour(value)?)));
+            return self.at(value, |value| {
+                let name = name(value)?;
+                let hint = || format!("for a name that is no colour, write {{ name = {name:?} }}");
+                Ok(Item::block(&name, colour(value).map_err(|it| anyhow!("{it}; {}", hint()))?))
+            });
         };
         let [item_name, shape, size, mass, friction, item_colour, position, yaw] =
             self.fields(table, ITEM_KEYS)?;
@@ -208,10 +222,17 @@ impl Reader<'_> {
             .optional(size, |value| dimensions(value, object.shape, limits.size))?
             .unwrap_or(object.size);
         object.mass = self
-            .optional(mass, |value| number(value, limits.mass).context("`mass` is in kilograms"))?
+            .optional(mass, |value| {
+                let (range, reason) = limits.mass;
+                number(value, range)
+                    .with_context(|| format!("`mass` is in kilograms, and {reason}"))
+            })?
             .unwrap_or(object.mass);
-        object.friction =
-            self.optional(friction, |value| number(value, 0.1..=2.0))?.unwrap_or(object.friction);
+        object.friction = self
+            .optional(friction, |value| {
+                number(value, 0.1..=2.0).context("`friction` is a coefficient, from ice to rubber")
+            })?
+            .unwrap_or(object.friction);
         item.position =
             self.optional(position, |value| spot(value).context("`position` is [x, y] in metres"))?;
         item.yaw = self.optional(yaw, |value| {
@@ -229,7 +250,10 @@ fn name(value: &DeValue) -> Result<String> {
     let name = word(value)?.trim().to_lowercase();
     let is_plain = (1..=MAX_NAME).contains(&name.chars().count())
         && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    ensure!(is_plain, "a block's name is 1 to {MAX_NAME} letters, digits, `_` or `-`");
+    ensure!(
+        is_plain,
+        "each block's name is in quotes of its own, and has 1 to {MAX_NAME} letters, digits, `_` or `-`"
+    );
     Ok(name)
 }
 
@@ -275,19 +299,25 @@ fn distractor_count(value: &DeValue, objects: usize) -> Result<usize> {
     let count = number(value, 0.0..=f32::INFINITY)?;
     ensure!(
         count <= (MAX_DISTRACTORS - objects) as f32,
-        "the table takes at most {MAX_DISTRACTORS} distractors, `objects` included"
+        "the table takes at most {MAX_DISTRACTORS} distractors, `objects` included, because {CROWD_REASON}"
     );
     ensure!(count.fract() == 0.0, "expected a whole number, got {count}");
     Ok(count as usize)
 }
 
-fn dimensions(value: &DeValue, shape: Shape, range: RangeInclusive<f32>) -> Result<Vec3> {
+fn dimensions(
+    value: &DeValue,
+    shape: Shape,
+    (range, reason): (RangeInclusive<f32>, &str),
+) -> Result<Vec3> {
     let size = if value.is_array() {
         numbers(value, range).map(Vec3::from_array)
     } else {
         number(value, range).map(Vec3::splat)
     };
-    let size = size.context("`size` is one length or [width, depth, height], in metres")?;
+    let size = size.with_context(|| {
+        format!("`size` is one length or [width, depth, height] in metres, and {reason}")
+    })?;
     ensure!(
         shape == Shape::Box || size.x == size.y,
         "a round shape's width and depth must be equal"

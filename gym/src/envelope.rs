@@ -4,6 +4,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::files::FileKind;
+
 /// The layout is the name, a little-endian `u32` version, postcard data and a CRC-32 of all that.
 #[derive(Clone, Copy, Debug)]
 pub struct Format {
@@ -17,6 +19,18 @@ impl Format {
         let mut bytes = postcard::to_extend(value, header)?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         Ok(bytes)
+    }
+
+    /// For a format that also reads earlier versions: itself, at the version that `bytes` have.
+    pub fn as_in(self, bytes: &[u8]) -> Self {
+        let stated = bytes.get(self.name.len()..).and_then(<[u8]>::first_chunk);
+        let stated = stated.map_or(self.version, |&version| u32::from_le_bytes(version));
+        Self { version: stated.clamp(1, self.version), ..self }
+    }
+
+    /// For saving: a file of this format may replace one of any of its versions.
+    pub fn kind(self) -> FileKind<'static> {
+        FileKind { name: self.name, extension: None, signature: self.name.as_bytes() }
     }
 
     pub fn open<T: DeserializeOwned>(self, bytes: &[u8]) -> Result<T> {

@@ -3,17 +3,20 @@
 //! This crate never sees a physics engine or a tensor library.
 
 mod auto_reset;
+mod calls;
 mod chain;
 mod contract;
 mod crew;
 mod env;
 pub mod envelope;
+pub mod files;
 mod parallel;
 mod seeding;
 mod space;
 mod vector;
 
 pub use auto_reset::AutoReset;
+pub use calls::split_calls;
 pub use chain::Chain;
 pub use contract::check_contract;
 pub use env::{Env, Start, Status, Step};

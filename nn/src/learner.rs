@@ -20,7 +20,7 @@ pub struct Learner {
     /// The first and second moments of each weight and bias array.
     moments: Vec<[Vec<f32>; 2]>,
     updates: i32,
-    weight_decay: f32,
+    pub weight_decay: f32,
 }
 
 impl Learner {
@@ -32,6 +32,13 @@ impl Learner {
     /// Shrinks the weights by `weight_decay` times the rate on each update, as AdamW does.
     pub fn with_weight_decay(self, weight_decay: f32) -> Self {
         Self { weight_decay, ..self }
+    }
+
+    /// See [`Mlp::add_inputs`].
+    pub fn add_inputs(&mut self, count: usize) {
+        self.net.add_inputs(count);
+        let weights = self.net.layers[0].weight.len();
+        self.moments.iter_mut().take(1).flatten().for_each(|moment| moment.resize(weights, 0.0));
     }
 
     /// Takes one step down the scalar `loss` of the outputs `[batch, outputs]` for `rows`, and

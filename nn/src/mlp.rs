@@ -72,13 +72,32 @@ impl Mlp {
         Ok(())
     }
 
-    /// The network that gives for `x` what this one gives for `x` times `factors`.
-    pub fn after_scaling(mut self, factors: &[f32]) -> Self {
-        let outputs = self.layers[0].bias.len();
-        for (row, factor) in self.layers[0].weight.chunks_mut(outputs).zip(factors) {
-            row.iter_mut().for_each(|weight| *weight *= factor);
+    /// The network that gives for `x` what this one gives for `(x - centres) * factors`. Those are
+    /// for its last inputs, and any before them stay as they are.
+    pub fn after_normalising(mut self, centres: &[f32], factors: &[f32]) -> Self {
+        let Layer { weight, bias } = &mut self.layers[0];
+        let mut sums: Vec<f64> = bias.iter().map(|&it| it.into()).collect();
+        let rows = weight.rchunks_mut(bias.len());
+        for (row, (&centre, factor)) in rows.zip(centres.iter().zip(factors).rev()) {
+            for (weight, sum) in row.iter_mut().zip(&mut sums) {
+                *weight *= factor;
+                *sum -= f64::from(*weight) * f64::from(centre);
+            }
         }
+        *bias = sums.into_iter().map(|it| it as f32).collect();
         self
+    }
+
+    pub fn with_output_shifted(mut self, output: usize, shift: f32) -> Self {
+        let last = self.layers.len() - 1;
+        self.layers[last].bias[output] += shift;
+        self
+    }
+
+    /// Adds `count` inputs at the end, which it ignores until it is trained on them.
+    pub fn add_inputs(&mut self, count: usize) {
+        let Layer { weight, bias } = &mut self.layers[0];
+        weight.resize(weight.len() + count * bias.len(), 0.0);
     }
 
     pub(crate) fn chain(&self) -> Chain {

@@ -73,6 +73,11 @@ impl Outlook<'_> {
         self.query.goal.unmet(&self.graph.states[node].0).count()
     }
 
+    /// The goal axes that are in range.
+    pub fn met(&self, node: Node) -> impl Iterator<Item = usize> {
+        self.query.goal.met(&self.graph.states[node].0)
+    }
+
     pub fn affords(&self, node: Node, skill: usize) -> bool {
         self.graph.model.affords(&self.graph.states[node].0, skill)
     }

@@ -23,7 +23,7 @@ pub use executive::{Executive, Order, RunRecord, Verdict};
 pub use experience::{Experience, Walk, explore, wander};
 pub use memory::Memory;
 pub use model::{Breadth, Model, Prediction};
-pub use planner::{Plan, Planner, Query, Reason};
+pub use planner::{Extent, Plan, Planner, Query, Reason};
 pub use policy::{Policy, PolicyLearner};
 pub use relational_model::RelationalModel;
 pub use script::Script;

@@ -1,10 +1,11 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use valuespace_gym::Rng;
 use valuespace_vfs::{Axes, Goal};
 
-use crate::Memory;
+use crate::{Memory, Model};
 
+const MAX_IMAGINED_DECISIONS: usize = 400;
 /// The most, in skill runs, that a low value now counts against a skill. That is enough to pass up
 /// a gamble which would save one run, and too little to put off a needed skill by two idle ones.
 pub(crate) const MAX_DOUBT_COST: f32 = 1.5;
@@ -30,13 +31,67 @@ pub struct Query<'a> {
     pub memory: &'a Memory,
 }
 
+/// How far a plan that is asked for outside an episode must go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// To the goal.
+    Whole,
+    /// As far as the planner looks before it acts, which may be one skill.
+    Partial,
+}
+
 impl Query<'_> {
-    /// The skills ahead: none if the goal holds, and `None` if the planner sees no way.
-    pub fn answer(self, planner: &mut dyn Planner, rng: &mut Rng) -> Result<Option<Vec<usize>>> {
+    /// The skills ahead: none if the goal holds, and `None` if the planner sees no way. `model`
+    /// foresees where a planner's choices lead, if the planner cannot tell.
+    pub fn answer(
+        self,
+        planner: &mut dyn Planner,
+        model: Option<impl Model>,
+        extent: Extent,
+        rng: &mut Rng,
+    ) -> Result<Option<Vec<usize>>> {
         if self.goal.holds(self.state) {
             return Ok(Some(Vec::new()));
         }
-        Ok(planner.plan(self, rng)?.map(|plan| plan.skills))
+        let Some(plan) = planner.plan(self, rng)? else { return Ok(None) };
+        if extent == Extent::Partial {
+            return Ok(Some(plan.skills));
+        }
+        if let Some(whole) = planner.completed() {
+            return Ok(whole);
+        }
+        let mut model = model.context("no one-step model has been learned")?;
+        self.imagine(plan, planner, &mut model, rng)
+    }
+
+    /// Plays the episode out in `model`, from its first `plan`, and leaves out any circles.
+    fn imagine(
+        self,
+        first: Plan,
+        planner: &mut dyn Planner,
+        model: &mut dyn Model,
+        rng: &mut Rng,
+    ) -> Result<Option<Vec<usize>>> {
+        let (mut plan, mut memory) = (first, self.memory.clone());
+        let (mut states, mut skills) = (vec![model.canonical(self.state)], Vec::new());
+        for _ in 0..MAX_IMAGINED_DECISIONS {
+            for skill in plan.skills {
+                let state = &states[skills.len()];
+                memory.record(state, skill, true);
+                let next = model.predict(state, skill)?.state;
+                skills.push(skill);
+                states.truncate(states.iter().position(|it| *it == next).unwrap_or(states.len()));
+                skills.truncate(states.len());
+                states.push(next);
+            }
+            let query = Query { state: &states[skills.len()], memory: &memory, ..self };
+            if query.goal.holds(query.state) {
+                return Ok(Some(skills));
+            }
+            let Some(next) = planner.plan(query, rng)? else { break };
+            plan = next;
+        }
+        Ok(None)
     }
 }
 
@@ -68,6 +123,12 @@ pub struct Reason {
 pub trait Planner: Send {
     /// The way ahead from a state in which the goal does not hold, or `None` if it sees none.
     fn plan(&mut self, query: Query, rng: &mut Rng) -> Result<Option<Plan>>;
+
+    /// From a planner that has rules of its own to go by: its last plan, carried on to the goal, or
+    /// `Some(None)` if they lead no further.
+    fn completed(&self) -> Option<Option<Vec<usize>>> {
+        None
+    }
 
     /// Why it last saw no way, if it knows better than the values do.
     fn obstacle(&self, _axes: &Axes) -> Option<String> {

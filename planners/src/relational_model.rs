@@ -12,14 +12,17 @@ use rand::RngExt;
 use valuespace_gym::Rng;
 use valuespace_nn::loss::{argmax, cross_entropy, softmax};
 use valuespace_nn::{Learner, Mlp};
-use valuespace_vfs::{Axes, Family, Goal, Reading, Scale};
+use valuespace_vfs::{Axes, Axis, Family, Goal, Reading, Scale};
 
-use crate::relations::{Summary, one_hot};
+use crate::relations::{Summary, is_unnamed_pair, one_hot};
 use crate::{Breadth, Experience, Model, Prediction};
 
 const HIDDEN: [usize; 2] = [96, 64];
 const BATCH_RUNS: usize = 64;
 const AXES_PER_RUN: usize = 4;
+/// A skill with at least this chance is predicted to work, even if it more often fails. Planners pay
+/// for the risk, and can run it again.
+const WORTH_TRYING: f32 = 0.2;
 /// Above this many remembered rows the cache starts afresh, which bounds its memory.
 const MAX_CACHED_ROWS: usize = 200_000;
 
@@ -30,15 +33,17 @@ pub struct RelationalModel {
     /// The chances of each reading for every input row met so far. Objects in the same situation
     /// give the same row, so with many objects the network sees few of them.
     known: Vec<[f32; 3]>,
-    /// Where each row is in `known`.
-    slots: HashMap<Box<[u8]>, usize>,
+    /// Where each row is in `known`, by the numbers of its parts.
+    slots: HashMap<[u32; 6], usize>,
+    parts: Parts,
 }
 
 impl RelationalModel {
     pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale) -> Result<Self> {
         net.ensure_shape(row_width(axes.families()), Reading::ALL.len())
             .context("the model was made for other skills")?;
-        Ok(Self { net, axes, scale, known: Vec::new(), slots: HashMap::default() })
+        let (known, slots, parts) = Default::default();
+        Ok(Self { net, axes, scale, known, slots, parts })
     }
 
     pub fn untrained_net(families: &[Family], rng: &mut Rng) -> Mlp {
@@ -75,22 +80,37 @@ impl RelationalModel {
     /// For each axis, the chance of each reading after `skill`.
     fn chances(&mut self, state: &[f32], skill: usize) -> Result<Vec<[f32; 3]>> {
         if self.known.len() > MAX_CACHED_ROWS {
-            (self.known, self.slots) = Default::default();
+            (self.known, self.slots, self.parts) = Default::default();
         }
-        let summary = Summary::new(&self.axes, state);
-        let (mut row, mut key, mut new_rows) = (Vec::new(), Vec::new(), Vec::new());
-        let slot = |axis| {
-            row.clear();
-            write_row(&self.axes, state, &summary, skill, axis, &mut row);
-            key.clear();
-            key.extend(row.iter().map(|&input| u8::from(input > 0.25) + u8::from(input > 0.75)));
-            self.slots.get(&key[..]).copied().unwrap_or_else(|| {
-                self.slots.insert(key[..].into(), self.slots.len());
-                new_rows.extend_from_slice(&row);
-                self.slots.len() - 1
+        let Self { axes, slots, parts, .. } = self;
+        let (summary, run) = (Summary::new(axes, state), &axes[skill]);
+        // A row is made of parts that many axes share, so it is looked up by those, unwritten.
+        let context = parts.number(|row| {
+            row.extend_from_slice(&summary.overall);
+            row.extend(one_hot(run.family, axes.families().len()));
+            summary.arguments(&run.arguments, row);
+        });
+        let describe = |object| {
+            parts.number(|row| {
+                summary.object(Some(&object), row);
+                (0..2)
+                    .for_each(|it| write_link(&summary, Some(&object), run.arguments.get(it), row));
             })
         };
-        let slots: Vec<usize> = (0..state.len()).map(slot).collect();
+        let objects: Vec<u32> = (0..axes.objects().len()).map(describe).collect();
+        let mut new_rows = Vec::new();
+        let slot = |(index, axis): (usize, &Axis)| {
+            let [a, b] = [0, 1].map(|it| axis.arguments.get(it));
+            let pair = b.map_or(0, |_| parts.number(|row| summary.pair(a, b, row)));
+            let [a, b] = [a, b].map(|object| object.map_or(0, |&it| objects[it]));
+            let next = slots.len();
+            let key = [context, axis.family as u32, state[index].to_bits(), a, b, pair];
+            *slots.entry(key).or_insert_with(|| {
+                write_row(axes, state, &summary, skill, index, &mut new_rows);
+                next
+            })
+        };
+        let slots: Vec<usize> = axes.iter().enumerate().map(slot).collect();
         if !new_rows.is_empty() {
             for logits in self.net.predict(&new_rows)?.as_chunks_mut().0 {
                 softmax(logits);
@@ -98,6 +118,28 @@ impl RelationalModel {
             }
         }
         Ok(slots.into_iter().map(|slot| self.known[slot]).collect())
+    }
+}
+
+/// Numbers the different parts of rows.
+#[derive(Default)]
+struct Parts {
+    numbers: HashMap<Box<[u8]>, u32>,
+    row: Vec<f32>,
+    key: Vec<u8>,
+}
+
+impl Parts {
+    fn number(&mut self, write: impl FnOnce(&mut Vec<f32>)) -> u32 {
+        self.row.clear();
+        write(&mut self.row);
+        self.key.clear();
+        self.key.extend(self.row.iter().map(|&it| u8::from(it > 0.25) + u8::from(it > 0.75)));
+        self.numbers.get(&self.key[..]).copied().unwrap_or_else(|| {
+            let number = self.numbers.len() as u32;
+            self.numbers.insert(self.key[..].into(), number);
+            number
+        })
     }
 }
 
@@ -111,11 +153,13 @@ impl Model for RelationalModel {
         let mean = |chances: &[f32; 3]| {
             chances.iter().zip(Reading::ALL).map(|(chance, reading)| chance * reading.value()).sum()
         };
-        Ok(Prediction {
-            state: chances.iter().map(|chances| Reading::ALL[argmax(chances)].value()).collect(),
-            expected: chances.iter().map(mean).collect(),
-            chance: chances[skill][Reading::Done as usize],
-        })
+        let likeliest = chances.iter().map(|chances| Reading::ALL[argmax(chances)].value());
+        let (mut state, chance) =
+            (Vec::from_iter(likeliest), chances[skill][Reading::Done as usize]);
+        if chance >= WORTH_TRYING {
+            state[skill] = Reading::Done.value();
+        }
+        Ok(Prediction { state, expected: chances.iter().map(mean).collect(), chance })
     }
 
     fn canonical(&self, state: &[f32]) -> Vec<f32> {
@@ -132,16 +176,9 @@ impl Model for RelationalModel {
 
     /// Most axes are about pairs, so the narrow set has only the pairs that the goal names.
     fn choices(&self, goal: &Goal, breadth: Breadth) -> Vec<Vec<usize>> {
-        let is_in_goal = |skill: usize| {
-            let axis = &self.axes[skill];
-            goal.axes().map(|wanted| &self.axes[wanted]).any(|wanted| {
-                wanted.family == axis.family
-                    && axis.arguments.iter().all(|object| wanted.arguments.contains(object))
-            })
-        };
-        self.axes.by_family((0..self.axes.len()).filter(|&skill| {
-            breadth == Breadth::All || self.axes[skill].arguments.len() < 2 || is_in_goal(skill)
-        }))
+        let is_chosen =
+            |&skill: &usize| breadth == Breadth::All || !is_unnamed_pair(&self.axes, skill, goal);
+        self.axes.by_family((0..self.axes.len()).filter(is_chosen))
     }
 }
 
@@ -179,8 +216,40 @@ fn write_row(
         summary.arguments(&axis.arguments, row);
     }
     for (ours, theirs) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-        let (ours, theirs) = (predicted.arguments.get(ours), run.arguments.get(theirs));
-        row.push(f32::from(ours.is_some() && ours == theirs));
-        summary.pair(ours, theirs, row);
+        write_link(summary, predicted.arguments.get(ours), run.arguments.get(theirs), row);
+    }
+}
+
+/// Whether two arguments are the same object, and how they stand to each other.
+fn write_link(summary: &Summary, ours: Option<&usize>, theirs: Option<&usize>, row: &mut Vec<f32>) {
+    row.push(f32::from(ours.is_some() && ours == theirs));
+    summary.pair(ours, theirs, row);
+}
+
+#[cfg(test)]
+mod tests {
+    use valuespace_gym::stream;
+
+    use super::*;
+
+    #[test]
+    fn remembered_rows_give_what_the_network_would() {
+        let rng = &mut stream(0, "rows", 0);
+        let families = vec![Family::new("a", 0), Family::new("b", 1), Family::new("c", 2)];
+        let net = Arc::new(RelationalModel::untrained_net(&families, rng));
+        let axes = Axes::new(families, ["x", "y", "z"].map(String::from).into()).unwrap();
+        let mut model = RelationalModel::new(net.clone(), axes.clone(), Scale::OUTCOME).unwrap();
+        let mut state = vec![0.0; axes.len()];
+        // States that differ in one axis share most parts of their rows.
+        for _ in 0..3000 {
+            state[rng.random_range(0..axes.len())] = Reading::ALL[rng.random_range(0..3)].value();
+            let (skill, mut rows) = (rng.random_range(0..axes.len()), Vec::new());
+            let summary = Summary::new(&axes, &state);
+            (0..axes.len()).for_each(|it| write_row(&axes, &state, &summary, skill, it, &mut rows));
+            let mut expected = net.predict(&rows).unwrap();
+            expected.chunks_mut(3).for_each(softmax);
+            let chances = model.chances(&state, skill).unwrap().into_flattened();
+            assert!(chances.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5));
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Describes a vector over the axes of `Z` in terms whose number does not depend on how many
 //! objects there are, so that one network serves any count.
 
-use valuespace_vfs::{Axes, Family};
+use valuespace_vfs::{Axes, Axis, Family, Goal};
 
 /// Any vector over some axes, regrouped by object.
 pub(crate) struct Summary {
@@ -58,7 +58,7 @@ impl Summary {
     }
 
     /// Writes what is known of one object, or zeros for an argument that a skill does not have.
-    fn object(&self, object: Option<&usize>, row: &mut Vec<f32>) {
+    pub fn object(&self, object: Option<&usize>, row: &mut Vec<f32>) {
         match object {
             Some(object) => row.extend_from_slice(
                 &self.objects[object * self.object_width..][..self.object_width],
@@ -90,6 +90,16 @@ impl Summary {
         self.object(arguments.get(1), row);
         self.pair(arguments.first(), arguments.get(1), row);
     }
+}
+
+/// Whether `skill` is about two objects that the goal does not pair by that skill, in either order.
+pub(crate) fn is_unnamed_pair(axes: &Axes, skill: usize, goal: &Goal) -> bool {
+    let axis = &axes[skill];
+    let names_it = |wanted: &Axis| {
+        wanted.family == axis.family
+            && axis.arguments.iter().all(|it| wanted.arguments.contains(it))
+    };
+    axis.arguments.len() == 2 && !goal.axes().any(|wanted| names_it(&axes[wanted]))
 }
 
 pub(crate) fn one_hot(index: usize, size: usize) -> impl Iterator<Item = f32> {

@@ -90,6 +90,11 @@ impl StrategyLearner {
         }
     }
 
+    /// See [`Policy::upgrade`].
+    pub fn upgrade(&mut self, families: &[Family]) {
+        self.policy.upgrade(families);
+    }
+
     /// Returns the mean losses of the model and of the policy. With two threads, they learn at once.
     pub fn fit(
         &mut self,
@@ -104,7 +109,7 @@ impl StrategyLearner {
         parallel_pair(
             threads,
             || self.model.as_mut().map_or(Ok(0.0), fit_model),
-            || self.policy.fit(experience, updates, rate / 2.0, rng),
+            || self.policy.fit(experience, updates, rate, rng),
         )
     }
 

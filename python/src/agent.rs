@@ -125,16 +125,19 @@ impl Agent {
         &self,
         observation: PyArrayLike1<f32, AllowTypeChange>,
         scenario: &Scenario,
-        planner: &str,
+        planner: (String, bool),
         values: &str,
         seed: u64,
     ) -> Fallible<Option<Vec<String>>> {
         let mut skills = self.repertoire(scenario, values)?;
         let state = skills.values(&observation.as_array().to_vec())?;
         let goal = skills.goal(&scenario.0.fixed_goal()?)?;
-        let mut planner = self.0.planner(planner_named(planner)?, &skills)?;
+        let (kind, extent) = convert::planning(planner)?;
+        let mut planner = self.0.planner(kind, &skills)?;
+        let model = self.0.strategy(skills.kind()).model(skills.axes(), skills.scale())?;
         let query = Query { state: &state, goal: &goal, memory: &Memory::default() };
-        let plan = query.answer(planner.as_mut(), &mut stream(seed, "planner", 0))?;
+        let plan =
+            query.answer(planner.as_mut(), Some(model), extent, &mut stream(seed, "planner", 0))?;
         Ok(plan.map(|plan| plan.into_iter().map(|skill| skills.axes().name(skill)).collect()))
     }
 

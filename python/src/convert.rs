@@ -6,6 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use valuespace::agent::{PlannerKind, ValueKind};
 use valuespace::gym::Start;
+use valuespace::planners::Extent;
 
 const MAX_THREADS: usize = 1024;
 
@@ -68,6 +69,11 @@ pub fn values_named(name: &str) -> Result<ValueKind> {
 
 pub fn planner_named(name: &str) -> Result<PlannerKind> {
     one_of("planner", name, &PlannerKind::ALL, PlannerKind::name)
+}
+
+/// A planner's name, and whether its plan may be partial.
+pub fn planning((name, is_partial): (String, bool)) -> Result<(PlannerKind, Extent)> {
+    Ok((planner_named(&name)?, if is_partial { Extent::Partial } else { Extent::Whole }))
 }
 
 /// The array owns its numbers, so nothing changes it later.

@@ -20,8 +20,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
+    use std::path::PathBuf;
 
     use pyo3::prelude::*;
+    use valuespace::gym::files::FileKind;
 
     #[pymodule_export]
     use crate::agent::Agent;
@@ -50,6 +52,20 @@ mod _native {
     const IMAGE_SIDES: [usize; 2] = valuespace::env::pixels::SIDES;
     #[pymodule_export]
     const READINGS: usize = valuespace::env::pixels::READINGS;
+
+    /// The signature is the first name in the archive.
+    const TRANSITIONS: FileKind =
+        FileKind { name: "file of transitions", extension: None, signature: b"format_version.npy" };
+
+    #[pyfunction]
+    fn check_transitions_path(path: PathBuf) -> Fallible<()> {
+        Ok(TRANSITIONS.check(&path)?)
+    }
+
+    #[pyfunction]
+    fn write_transitions(path: PathBuf, archive: &[u8]) -> Fallible<()> {
+        Ok(TRANSITIONS.write(&path, archive)?)
+    }
 
     #[pyfunction]
     fn main(py: Python, arguments: Vec<OsString>) -> u8 {

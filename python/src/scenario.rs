@@ -10,6 +10,22 @@ use crate::convert::{Fallible, one_of};
 #[pyclass(frozen)]
 pub struct Scenario(pub env::Scenario);
 
+/// One text, or a list such as an env's `goal`.
+#[derive(FromPyObject)]
+enum Facts {
+    Text(String),
+    List(Vec<String>),
+}
+
+impl Facts {
+    fn joined(self) -> String {
+        match self {
+            Self::Text(text) => text,
+            Self::List(facts) => facts.join(", "),
+        }
+    }
+}
+
 #[pymethods]
 impl Scenario {
     #[new]
@@ -19,7 +35,7 @@ impl Scenario {
         blocks: Option<usize>,
         distractors: Option<usize>,
         scenario: Option<PathBuf>,
-        goal: Option<&str>,
+        goal: Option<Facts>,
         shifts: Vec<String>,
         observe: &str,
     ) -> Fallible<Self> {
@@ -30,7 +46,7 @@ impl Scenario {
             built = built.with_distractors(distractors)?;
         }
         if let Some(goal) = goal {
-            built = built.with_goal(goal).context("goal")?;
+            built = built.with_goal(&goal.joined()).context("goal")?;
         }
         built.observe = one_of("kind of observation", observe, &Observe::ALL, Observe::name)?;
         Ok(Self(built))

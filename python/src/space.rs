@@ -8,13 +8,11 @@ use std::sync::Arc;
 
 use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
-use valuespace::agent::write_atomically;
-use valuespace::cli::check_picture_path;
 use valuespace::compose::{self, Budget, Callback, Skill, State};
 use valuespace::gym::Action;
 
 use crate::bridge::PythonEnv;
-use crate::convert::{Fallible, matrix, one_of, planner_named, watcher};
+use crate::convert::{Fallible, matrix, one_of, planner_named, planning, watcher};
 use crate::theory::{Problem, Theory};
 
 /// A name, a value, a success check and the most steps.
@@ -77,10 +75,10 @@ impl ValueSpace {
         &self,
         observation: PyReadonlyArray1<f32>,
         goal: Vec<String>,
-        planner: &str,
+        planner: (String, bool),
         seed: u64,
     ) -> Fallible<Option<Vec<String>>> {
-        Ok(self.0.plan(&observation.as_array().to_vec(), &goal, planner_named(planner)?, seed)?)
+        Ok(self.0.look_ahead(&observation.as_array().to_vec(), &goal, planning(planner)?, seed)?)
     }
 
     fn run(
@@ -118,8 +116,14 @@ impl ValueSpace {
         self.0.needs_observations()
     }
 
-    fn save(&self, path: PathBuf) -> Fallible<()> {
-        Ok(self.0.save(&path)?)
+    fn layout(&self) -> Option<&str> {
+        self.0.layout.as_deref()
+    }
+
+    fn save(&self, path: PathBuf, layout: String) -> Fallible<()> {
+        let mut space = self.0.clone();
+        space.layout = Some(layout);
+        Ok(space.save(&path)?)
     }
 
     fn loaded(&self, path: PathBuf) -> Fallible<Self> {
@@ -167,8 +171,7 @@ impl Rollout {
 
     /// Writes each value over time, with the skill runs shaded, as an SVG file.
     fn plot(&self, path: PathBuf) -> Fallible<()> {
-        check_picture_path(&path, "svg")?;
-        Ok(write_atomically(&path, self.0.to_svg()?.as_bytes())?)
+        Ok(compose::PLOT.write(&path, self.0.to_svg()?.as_bytes())?)
     }
 
     fn _repr_svg_(&self) -> Fallible<String> {

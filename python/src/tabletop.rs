@@ -31,6 +31,8 @@ enum Level {
     Skills(env::Scenario, agent::Agent, ValueKind, Option<usize>),
     /// With the skill's name.
     Practice(String),
+    /// With another time limit.
+    TimedPractice(String, usize),
 }
 
 pub enum Instance {
@@ -67,8 +69,11 @@ impl Blueprint {
     }
 
     #[staticmethod]
-    fn practice(skill: String) -> Self {
-        Self(Level::Practice(skill))
+    fn practice(skill: String, max_steps: Option<usize>) -> Self {
+        Self(match max_steps {
+            Some(max_steps) => Level::TimedPractice(skill, max_steps),
+            None => Level::Practice(skill),
+        })
     }
 }
 
@@ -101,8 +106,11 @@ impl Blueprint {
             Level::Skills(scenario, agent, values, max_runs) => Instance::Skills(
                 SkillTabletop::new(agent, *values, scenario.clone(), *max_runs, seed)?,
             ),
-            Level::Practice(skill) => {
+            Level::Practice(skill) | Level::TimedPractice(skill, _) => {
                 let mut env = Practice::new(skill_named(skill)?);
+                if let Level::TimedPractice(_, max_steps) = self.0 {
+                    env.max_steps = max_steps;
+                }
                 env.reset(Start::seeded(seed))?;
                 Instance::Practice(env)
             }
@@ -131,12 +139,18 @@ impl Instance {
         }
     }
 
-    fn tabletop(&self) -> Result<&env::Tabletop> {
+    pub fn tabletop(&self) -> Result<&env::Tabletop> {
         match self {
             Self::Motor(env) => Ok(env),
             Self::Skills(env) => Ok(env.tabletop()),
             Self::Practice(_) => bail!("the blocks of a practice env have no names"),
         }
+    }
+
+    pub fn goal(&self) -> Result<Vec<String>> {
+        let tabletop = self.tabletop()?;
+        let names = tabletop.scenario().block_names();
+        Ok(tabletop.problem().goal.iter().map(|fact| fact.named(&names).to_string()).collect())
     }
 
     fn scene(&self) -> Result<&env::Scene> {
@@ -195,9 +209,7 @@ impl Tabletop {
     }
 
     fn goal(&mut self) -> Fallible<Vec<String>> {
-        let tabletop = self.instance().tabletop()?;
-        let names = tabletop.scenario().block_names();
-        Ok(tabletop.problem().goal.iter().map(|fact| fact.named(&names).to_string()).collect())
+        Ok(self.instance().goal()?)
     }
 
     fn block_colours(&mut self) -> Fallible<Vec<[f32; 3]>> {

@@ -61,8 +61,12 @@ impl TrainedSkill {
         Ok(Self::new(compose::TrainedSkill::load(&path)?))
     }
 
-    fn save(&self, path: PathBuf) -> Fallible<()> {
-        Ok(self.skill.save(&path)?)
+    fn layout(&self) -> Option<&str> {
+        self.skill.layout.as_deref()
+    }
+
+    fn save(&self, path: PathBuf, layout: String) -> Fallible<()> {
+        Ok(compose::TrainedSkill { layout: Some(layout), ..self.skill.clone() }.save(&path)?)
     }
 
     /// Its number of inputs, whether its actions are discrete, and their number.

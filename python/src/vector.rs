@@ -8,9 +8,11 @@ use pyo3::prelude::*;
 use valuespace::gym::{Action, ActionSpace, AutoReset, Env, Status, VectorEnv, derive_seed};
 
 use crate::convert::{self, Fallible, matrix};
-use crate::tabletop::Blueprint;
+use crate::tabletop::{Blueprint, Instance};
 
 const MAX_ENVS: usize = 65_536;
+/// For all observations or pixels of one call. They take 1 GB, and are copied a few times.
+const MAX_NUMBERS: usize = 250_000_000;
 
 type Flags<'py> = Bound<'py, PyArray1<bool>>;
 type Steps<'py> =
@@ -37,6 +39,16 @@ impl Vector {
             .context("the vector env is closed")?
             .get_mut()
             .expect("the mutex is never locked"))
+    }
+
+    /// Reads each env in a copy, since the envs themselves stay on their threads.
+    fn each<T>(&mut self, read: impl Fn(&Instance) -> Fallible<T>) -> Fallible<Vec<T>> {
+        let mut copy = self.blueprint.get().build(0)?;
+        let read = |snapshot: Vec<u8>| {
+            copy.env().restore(AutoReset::inner_snapshot(&snapshot))?;
+            read(&copy)
+        };
+        self.snapshot()?.into_iter().map(read).collect()
     }
 }
 
@@ -95,12 +107,16 @@ impl Vector {
         width: usize,
         height: usize,
     ) -> Fallible<Vec<Bound<'py, PyArray3<u8>>>> {
-        let mut copy = self.blueprint.get().build(0)?;
-        let render = |snapshot: Vec<u8>| {
-            copy.env().restore(AutoReset::inner_snapshot(&snapshot))?;
-            copy.render(py, width, height)
-        };
-        self.snapshot()?.into_iter().map(render).collect()
+        ensure_few_numbers(self.envs()?.size(), width.saturating_mul(height), "pictures")?;
+        self.each(|env| env.render(py, width, height))
+    }
+
+    fn goals(&mut self) -> Fallible<Vec<Vec<String>>> {
+        self.each(|env| Ok(env.goal()?))
+    }
+
+    fn block_colours(&mut self) -> Fallible<Vec<Vec<[f32; 3]>>> {
+        self.each(|env| Ok(env.tabletop()?.block_colours()))
     }
 
     fn snapshot(&mut self) -> Fallible<Vec<Vec<u8>>> {
@@ -123,11 +139,26 @@ fn build(
     seed: u64,
 ) -> Result<VectorEnv> {
     ensure!((1..=MAX_ENVS).contains(&count), "use 1 to {MAX_ENVS} envs, not {count}");
+    ensure_few_numbers(
+        count,
+        blueprint.build(0)?.env().observation_space().size(),
+        "observations",
+    )?;
     let env = |index| {
         let env = blueprint.build(derive_seed(seed, "env", index))?.boxed();
         Ok(Box::new(AutoReset::new(env)) as Box<dyn Env>)
     };
     VectorEnv::new((0..count as u64).map(env).collect::<Result<_>>()?, convert::threads(threads)?)
+}
+
+/// A failed allocation would end the interpreter.
+fn ensure_few_numbers(envs: usize, each: usize, what: &str) -> Result<()> {
+    let most = MAX_NUMBERS / each.max(1);
+    ensure!(
+        envs <= most,
+        "the {what} of {envs} envs would not fit in memory: use at most {most} envs"
+    );
+    Ok(())
 }
 
 /// One bad action refuses them all, before any env has moved.

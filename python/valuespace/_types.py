@@ -20,6 +20,6 @@ class Scene(TypedDict, total=False):
     blocks: int | None
     distractors: int | None
     scenario: Path | None
-    goal: str | None
+    goal: str | Sequence[str] | None
     shifts: Sequence[str]
     observe: str

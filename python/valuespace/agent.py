@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,10 +69,12 @@ class Agent:
         planner: str = "mpc",
         values: str = "outcome",
         seed: int = 0,
+        partial: bool = False,
         **scene: Unpack[Scene],
     ) -> list[str] | None:
-        """The skills that lead to `goal`: none if it holds, and `None` if it sees no way."""
-        return self._native.plan(observation, _of_state(scene), planner, values, seed)
+        """The skills that are predicted to reach `goal`: none if it holds, and `None` if it sees no
+        way. With `partial`, those that `run` would begin with, which may stop short."""
+        return self._native.plan(observation, _of_state(scene), (planner, partial), values, seed)
 
     def observer(
         self,
@@ -123,10 +126,12 @@ class Agent:
         """Writes an npz file of up to `runs` random skills that read "can", in each episode."""
         if episodes < 1 or not 1 <= runs <= 10_000:
             raise ValueError(f"use at least 1 episode of 1 to 10000 runs, not {episodes} of {runs}")
-        scenario = _native.Scenario(**scene)
+        scenario, archive = _native.Scenario(**scene), io.BytesIO()
+        path = os.fspath(path).removesuffix(".npz") + ".npz"
+        _native.check_transitions_path(path)
         walks = self._native.explore(scenario, values, (episodes, runs), seed, threads)
         np.savez_compressed(
-            path,
+            archive,
             format_version=1,
             names=self._native.skills(scenario),
             episode=np.repeat(np.arange(episodes), [len(skills) for _, skills in walks]),
@@ -134,6 +139,7 @@ class Agent:
             skill=np.array([skill for _, skills in walks for skill in skills], np.int64),
             after=np.concatenate([z[1:] for z, _ in walks]),
         )
+        _native.write_transitions(path, archive.getvalue())
 
 
 def _of_state(scene: Scene) -> _native.Scenario:

@@ -28,7 +28,7 @@ def bench(out: Path, flags: Sequence[str] = (), *, shards: int = 3, threads: int
     """Runs `valuespace bench` with `flags` as Ray tasks of `threads` CPUs, and returns its summary.
 
     Call `ray.init` first to choose the cluster. Ray runs a shard again if its worker dies. Finished
-    shards are kept in `out`, so calling this again runs only the rest.
+    shards are kept in `out`, also if another fails, so calling this again runs only the rest.
     """
     if shards < 1:
         raise ValueError(f"use at least 1 shard, not {shards}")
@@ -38,17 +38,28 @@ def bench(out: Path, flags: Sequence[str] = (), *, shards: int = 3, threads: int
     folders = {f"{i}/{shards}": out / "shards" / f"{i}-of-{shards}" for i in range(1, shards + 1)}
     task = ray.remote(_run_shard).options(num_cpus=threads, max_retries=5)
     running = {
-        task.remote(list(flags), shard, threads): folder
+        task.remote(list(flags), shard, threads): shard
         for shard, folder in folders.items()
         if not folder.exists()
     }
+    failures: dict[str, Exception] = {}
     try:
         while running:
             (done,), _ = ray.wait(list(running))
-            _keep(ray.get(done), running.pop(done))
+            shard = running.pop(done)
+            try:
+                _keep(ray.get(done), folders[shard])
+            except Exception as error:
+                failures[shard] = error
     finally:
         for reference in running:
             ray.cancel(reference, force=True)
+    if failures:
+        shard, cause = next(iter(failures.items()))
+        raise RuntimeError(
+            f"these shards failed: {', '.join(failures)}. The others are kept in {out}, so the "
+            f"same call runs only these again. Shard {shard} ended with: {cause}"
+        ) from cause
     return _command("report", out, *folders.values())
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
 
 from . import _native, pixels
 from ._types import Floats, Path, Scene
@@ -24,6 +26,24 @@ def _checked(options: dict[str, Any] | None, known: tuple[str, ...]) -> dict[str
     if options and (unknown := [name for name in options if name not in known]):
         raise ValueError(f"this env's reset options are {list(known)}, not {unknown}")
     return options or {}
+
+
+def _time_limit(own: int | None) -> int | None:
+    """An env's `own` limit, or else the `max_episode_steps` of the `gymnasium.make` that is making it.
+
+    `make` tells that only to a wrapper, which can shorten an episode but not lengthen it. So the
+    argument is read from the call itself.
+    """
+    frame = inspect.currentframe()
+    caller = frame and frame.f_back and frame.f_back.f_back
+    if own is not None or caller is None or caller.f_code is not gymnasium.make.__code__:
+        return own
+    return _given(caller.f_locals.get("max_episode_steps"))
+
+
+def _given(max_episode_steps: int | None) -> int | None:
+    """To Gymnasium, -1 means that none is given."""
+    return None if max_episode_steps == -1 else max_episode_steps
 
 
 class _Env(gymnasium.Env[Any, Any]):
@@ -94,13 +114,16 @@ class TabletopEnv(_Env):
         if skill is not None and (scene.get("task") or scene.get("goal")):
             raise ValueError("give a task or a goal, or else a skill, but not both")
         scenario = _native.Scenario(**scene)
-        blueprint = _native.Blueprint.motor(scenario, skill, max_steps)
+        blueprint = _native.Blueprint.motor(scenario, skill, _time_limit(max_steps))
         super().__init__(blueprint, render_mode, (width, height), scenario.has_pixels)
         self.action_space = spaces.Box(-1, 1, (self._native.action_count(),), np.float32)
 
 
 class TabletopSkillsEnv(_Env):
     """The robot at skill level: it observes `Z`, and an action runs one of its `skills`."""
+
+    # A frame stands for a whole run, and those last about two seconds.
+    metadata = {**_Env.metadata, "render_fps": 0.5}  # noqa: RUF012
 
     def __init__(
         self,
@@ -115,7 +138,7 @@ class TabletopSkillsEnv(_Env):
     ) -> None:
         agent = agent if isinstance(agent, Agent) else Agent(agent)
         blueprint = _native.Blueprint.skills(
-            _native.Scenario(**scene), agent._native, values, max_runs
+            _native.Scenario(**scene), agent._native, values, _time_limit(max_runs)
         )
         super().__init__(blueprint, render_mode, (width, height))
         self.skills = agent.skills(**scene)
@@ -131,18 +154,22 @@ class PracticeEnv(_Env):
         self,
         *,
         skill: str = "pick",
+        max_steps: int | None = None,
         render_mode: str | None = None,
         width: int = 480,
         height: int = 360,
     ) -> None:
-        super().__init__(_native.Blueprint.practice(skill), render_mode, (width, height))
+        blueprint = _native.Blueprint.practice(skill, _time_limit(max_steps))
+        super().__init__(blueprint, render_mode, (width, height))
         self.action_space = spaces.Box(-1, 1, (self._native.action_count(),), np.float32)
 
 
 class _VectorEnv(VectorEnv[Any, Any, Any]):
     metadata = {**_Env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     _single_type: type[TabletopEnv | TabletopSkillsEnv | PracticeEnv]
-    _time_limit_keyword = "max_episode_steps"
+    _time_limit_keyword = "max_steps"
+    # With `max_episode_steps`: the steps that each episode has left.
+    _steps_left: NDArray[np.int64] | None = None
 
     def __init__(
         self,
@@ -152,9 +179,12 @@ class _VectorEnv(VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
-        if max_episode_steps is not None:
-            keywords[self._time_limit_keyword] = max_episode_steps
+        if (limit := _given(max_episode_steps)) is not None:
+            own = keywords.get(self._time_limit_keyword)
+            keywords[self._time_limit_keyword] = limit if own is None else min(own, limit)
+            self._max_episode_steps, self._steps_left = limit, np.full(num_envs, limit)
         single = self._single_type(**keywords)
+        self.metadata = {**self.metadata, **single.metadata}
         self._recipe, self._size = (single._blueprint, num_envs, threads), single._size
         self._native = _native.Vector(*self._recipe, secrets.randbits(64))
         self._has_pixels = single._has_pixels
@@ -166,6 +196,24 @@ class _VectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = single.action_space
         self.observation_space = batch_space(single.observation_space, num_envs)
         self.action_space = batch_space(single.action_space, num_envs)
+
+    @property
+    def goal(self) -> tuple[list[str], ...]:
+        """For each env, the facts that its running episode asks for."""
+        return tuple(self._native.goals())
+
+    @property
+    def block_colours(self) -> tuple[list[list[float]], ...]:
+        return tuple(self._native.block_colours())
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """For each env, its `goal`, `block_colours` or `skills`, as `SyncVectorEnv` gives them."""
+        if name not in ("goal", "block_colours", "skills"):
+            raise AttributeError(f"the envs have goal, block_colours and skills, not {name!r}")
+        found = getattr(self, name)
+        return found if name != "skills" else tuple(list(found) for _ in range(self.num_envs))
+
+    call = get_attr
 
     def reset(
         self,
@@ -187,10 +235,12 @@ class _VectorEnv(VectorEnv[Any, Any, Any]):
         if self._observations is None and not mask.all():
             raise ValueError("the first reset must be of every env")
         fresh = self._native.reset(seeds, grades.tolist(), mask.tolist())
-        observations = fresh if self._observations is None else self._observations.copy()
-        observations[mask] = fresh
-        self._observations = observations
-        return self._shown(observations), {
+        if self._observations is None:
+            self._observations = fresh
+        self._observations[mask] = fresh
+        if self._steps_left is not None:
+            self._steps_left[mask] = self._max_episode_steps
+        return self._shown(self._observations), {
             "is_success": np.zeros(count, np.bool_),
             "_is_success": mask,
         }
@@ -199,11 +249,18 @@ class _VectorEnv(VectorEnv[Any, Any, Any]):
         if self._observations is None:
             raise ValueError("no episode is running: call reset before step")
         self._observations, rewards, terminated, truncated, successes = self._native.step(actions)
+        if self._steps_left is not None:
+            # Like `TimeLimit`, it truncates even an episode that ends on its last step.
+            self._steps_left -= 1
+            truncated |= self._steps_left == 0
+            # The next step only resets.
+            self._steps_left[terminated | truncated] = self._max_episode_steps + 1
         info = {"is_success": successes, "_is_success": self._everyone.copy()}
         return self._shown(self._observations), rewards, terminated, truncated, info
 
     def _shown(self, observations: Floats) -> Any:
-        return pixels.split(observations) if self._has_pixels else observations
+        """A copy, which the caller may change."""
+        return pixels.split(observations.copy()) if self._has_pixels else observations.copy()
 
     def render(self) -> Any:
         return tuple(self._native.render(*self._size)) if self.render_mode else None
@@ -223,7 +280,6 @@ class _VectorEnv(VectorEnv[Any, Any, Any]):
 
 class TabletopVectorEnv(_VectorEnv):
     _single_type = TabletopEnv
-    _time_limit_keyword = "max_steps"
 
 
 class TabletopSkillsVectorEnv(_VectorEnv):

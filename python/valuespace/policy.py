@@ -1,20 +1,21 @@
 """Skills trained by sparse-reward PPO on your own env."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from . import _native
-from ._adapters import Actions, Adapter, Flattener
+from ._adapters import Adapter
+from ._spaces import Actions, Flattener
 from ._types import AnyEnv, Path, Progress
 
 
 class Policy:
     """A trained policy: call it with an observation. Make one with `train_policy` or `load`."""
 
-    def __init__(self, native: _native.TrainedSkill, env: AnyEnv) -> None:
-        self._native = native
-        self._flatten, self._actions = Flattener(env.observation_space), Actions(env.action_space)
+    def __init__(self, native: _native.TrainedSkill, flatten: Flattener, actions: Actions) -> None:
+        self._native, self._flatten, self._actions = native, flatten, actions
         spaces = (self._flatten.size, self._actions.is_discrete, self._actions.count)
         if native.describe() != spaces:
             raise ValueError(
@@ -35,12 +36,19 @@ class Policy:
         self._native.seed(seed)
 
     def save(self, path: Path) -> None:
-        self._native.save(path)
+        records = {"observations": self._flatten.record(), "actions": self._actions.record()}
+        self._native.save(path, json.dumps(records))
 
     @classmethod
     def load(cls, path: Path, env: AnyEnv) -> "Policy":
         """`env` supplies the spaces, which must be those that it was trained with."""
-        return cls(_native.TrainedSkill.load(path), env)
+        native = _native.TrainedSkill.load(path)
+        if (layout := native.layout()) is None:
+            actions = Actions(env.action_space, truncates=True)
+            return cls(native, Flattener.plain(env.observation_space), actions)
+        records = json.loads(layout)
+        flatten = Flattener(env.observation_space, records["observations"])
+        return cls(native, flatten, Actions.recorded(env.action_space, records["actions"]))
 
 
 def train_policy(
@@ -62,11 +70,15 @@ def train_policy(
     if not 1 <= envs <= 4096:
         raise ValueError(f"use 1 to 4096 envs, not {envs}")
     with ExitStack() as stack:
-        copies = [stack.enter_context(make_env()) for _ in range(envs)]
+        first = stack.enter_context(make_env())
+        flatten, actions = Flattener(first.observation_space), Actions(first.action_space)
+        copies = [first, *(stack.enter_context(make_env()) for _ in range(envs - 1))]
         if len({id(env.unwrapped) for env in copies}) < envs:
             raise ValueError("make_env must return a new env on each call")
-        flatten, actions = Flattener(copies[0].observation_space), Actions(copies[0].action_space)
+        for env in copies:
+            flatten.check(env.observation_space)
+            Actions.recorded(env.action_space, actions.record())
         kind = (actions.is_discrete, actions.count)
         adapters = [Adapter(env, flatten, actions, kind, graded) for env in copies]
         trained = _native.TrainedSkill.train(adapters, steps, hidden, gamma, seed, progress)
-        return Policy(trained, copies[0])
+        return Policy(trained, flatten, actions)

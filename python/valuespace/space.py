@@ -1,5 +1,6 @@
 """A value space over your own env and skills."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._adapters import Adapter, Flattener
+from ._adapters import Adapter
+from ._spaces import Flattener
 from ._types import AnyEnv, Floats, Path, Progress
 from .policy import Policy
 
@@ -45,6 +47,8 @@ class ValueSpace:
         self.env, self.skills, self._rest_action = env, tuple(skills), rest_action
         described = [_describe(skill) for skill in self.skills]
         self._native = _native.ValueSpace(described, rest_action is not None)
+        # How observations became the inputs of its networks, if it has any that read them.
+        self._flatten: Flattener | None = None
 
     def learn(
         self,
@@ -60,9 +64,11 @@ class ValueSpace:
 
         `state="observation"` gives a baseline: a policy over raw observations, with no model.
         """
-        with self._using(env, seed, is_raw=state.strip().lower() != "values") as adapter:
-            self._native = self._native.learned(adapter, state, (runs, updates, seed), progress)
-        return self
+        env, flatten = self.env if env is None else env, self._flatten
+        is_raw = state.strip().lower() != "values"
+        if flatten is None and (is_raw or self._native.needs_observations()):
+            flatten = Flattener(env.observation_space)
+        return self._learn(env, flatten, state, (runs, updates, seed), progress)
 
     def learn_values(
         self,
@@ -73,9 +79,23 @@ class ValueSpace:
         seed: int = 0,
         progress: Progress | None = None,
     ) -> "ValueSpace":
-        """Learns the values alone and afresh. All else was learned for the old ones, and goes."""
-        with self._using(env, seed) as adapter:
-            self._native = self._native.learned(adapter, None, (runs, updates, seed), progress)
+        """Relearns the values, and discards the model, policy and rules that were fitted to the
+        old ones."""
+        env = self.env if env is None else env
+        flatten = Flattener(env.observation_space)
+        return self._learn(env, flatten, None, (runs, updates, seed), progress)
+
+    def _learn(
+        self,
+        env: AnyEnv,
+        flatten: Flattener | None,
+        state: str | None,
+        budget: tuple[int, int, int],
+        progress: Progress | None,
+    ) -> "ValueSpace":
+        with self._using(env, budget[2], flatten) as adapter:
+            self._native = self._native.learned(adapter, state, budget, progress)
+        self._flatten = flatten if self._native.needs_observations() else None
         return self
 
     def values(self, observation: Any) -> Floats:
@@ -90,10 +110,14 @@ class ValueSpace:
         *,
         planner: str = "mpc",
         seed: int = 0,
+        partial: bool = False,
     ) -> list[str] | None:
-        """The skills ahead: none if the goal holds, and `None` if the planner sees no way."""
+        """The skills that are predicted to reach the goal: none if it holds, and `None` if the
+        planner sees no way. With `partial`, those that `run` would begin with, which may stop short.
+        """
         with self._using() as adapter:
-            return self._native.plan(adapter.see(observation), _names(goal), planner, seed)
+            seen = adapter.see(observation)
+            return self._native.plan(seen, _names(goal), (planner, partial), seed)
 
     def run(
         self,
@@ -125,16 +149,22 @@ class ValueSpace:
 
     def save(self, path: Path) -> None:
         """Saves all that was learned. The skills' own code and weights are not included."""
-        self._native.save(path)
+        records = {"observations": self._flatten and self._flatten.record()}
+        self._native.save(path, json.dumps(records))
 
     def load(self, path: Path) -> "ValueSpace":
         """Takes what `save` wrote for the same skills in the same order."""
-        self._native = self._native.loaded(path)
+        native, flatten = self._native.loaded(path), None
+        if native.needs_observations():
+            space, record = self.env.observation_space, json.loads(native.layout() or "{}")
+            record = record.get("observations")
+            flatten = Flattener(space, record) if record else Flattener.plain(space)
+        self._native, self._flatten = native, flatten
         return self
 
     @contextmanager
     def _using(
-        self, env: AnyEnv | None = None, seed: int | None = None, *, is_raw: bool = False
+        self, env: AnyEnv | None = None, seed: int | None = None, flatten: Flattener | None = None
     ) -> Iterator[Adapter]:
         """An adapter for one call, which the native half's callbacks read."""
         env, policies = self.env if env is None else env, [it.policy for it in self.skills]
@@ -147,8 +177,9 @@ class ValueSpace:
                 return self._rest_action
             return policies[skill](adapter.observation)
 
-        needs_numbers = is_raw or self._native.needs_observations()
-        flatten = Flattener(env.observation_space) if needs_numbers else None
+        flatten = flatten or self._flatten
+        if flatten is not None:
+            flatten.check(env.observation_space)
         adapter = Adapter(env, flatten, act, (True, len(policies) + 1))
         token = _ADAPTER.set(adapter)
         try:

@@ -12,6 +12,6 @@ pub use actor::Actor;
 pub use curriculum::{Curriculum, Lesson};
 pub use ppo::{Ppo, PpoConfig, Report};
 pub use values::{
-    OUTCOME_DISCOUNT, Sample, Samples, calibration_error, fit_critic, fit_outcome_values,
-    new_outcome_net, outcome_value,
+    OUTCOME_DISCOUNT, Sample, Samples, calibration_error, done_margin, fit_critic,
+    fit_outcome_values, new_outcome_net, outcome_value, update_outcome_values,
 };

@@ -85,6 +85,12 @@ pub fn outcome_value(logits: &[f32]) -> f32 {
     holds + (1.0 - holds) * OUTCOME_DISCOUNT * succeeds
 }
 
+/// How far the logit of "holds" is above the least at which the value reaches `done`.
+pub fn done_margin(logits: &[f32], done: f32) -> f32 {
+    let otherwise = OUTCOME_DISCOUNT * sigmoid(logits[1]);
+    logits[0] - ((done - otherwise) / (1.0 - done)).ln()
+}
+
 /// Trains both heads of an outcome net, and returns the mean loss.
 pub fn fit_outcome_values(
     learner: &mut Learner,
@@ -93,25 +99,24 @@ pub fn fit_outcome_values(
     rate: f32,
     rng: &mut Rng,
 ) -> Result<f32> {
-    samples.fit(
-        updates,
-        |_| true,
-        rng,
-        |observations, batch| {
-            let succeeded = |sample| matches!(sample, Sample::Succeeded(_));
-            let targets = batch
-                .iter()
-                .flat_map(|&sample| [sample == Sample::Holds, succeeded(sample)])
-                .map(f32::from);
-            let weights = batch
-                .iter()
-                .flat_map(|&sample| [true, sample == Sample::Failed || succeeded(sample)])
-                .map(f32::from);
-            learner.update(observations, rate, |logits| {
-                binary_cross_entropy(logits, targets.collect(), weights.collect())
-            })
-        },
-    )
+    let update = |rows, batch: &[Sample]| update_outcome_values(learner, rows, batch, rate);
+    samples.fit(updates, |_| true, rng, update)
+}
+
+/// One update of both heads on `[batch, inputs]` observations. Returns the loss.
+pub fn update_outcome_values(
+    learner: &mut Learner,
+    observations: Vec<f32>,
+    batch: &[Sample],
+    rate: f32,
+) -> Result<f32> {
+    let succeeded = |sample| matches!(sample, Sample::Succeeded(_));
+    let targets = batch.iter().flat_map(|&it| [it == Sample::Holds, succeeded(it)]).map(f32::from);
+    let weights =
+        batch.iter().flat_map(|&it| [true, it == Sample::Failed || succeeded(it)]).map(f32::from);
+    learner.update(observations, rate, |logits| {
+        binary_cross_entropy(logits, targets.collect(), weights.collect())
+    })
 }
 
 /// Goes on training an RL critic, with its per-step discount `gamma`, on the finished policy's runs.

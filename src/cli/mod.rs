@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and progress and errors to standard error.
 
 mod bench;
+mod export;
 mod narration;
 mod options;
 mod rules;
@@ -17,7 +18,7 @@ use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
 
-pub use self::options::{check_picture_path, read_named_scenario, read_scenario};
+pub use self::options::{read_named_scenario, read_scenario};
 pub use self::setup::Setup;
 
 #[derive(Parser)]

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use valuespace_agent::{Agent, read_limited};
+use valuespace_agent::Agent;
 use valuespace_env::Scenario;
+use valuespace_gym::files::read_limited;
 
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 
@@ -49,18 +50,6 @@ pub fn read_scenario(path: &Path) -> Result<Scenario> {
 /// A scenario with its file's name, as a training recipe records it.
 pub fn read_named_scenario(path: &Path) -> Result<(String, Scenario)> {
     Ok((path.file_name().unwrap_or_default().to_string_lossy().into(), read_scenario(path)?))
-}
-
-/// Refuses, before the work begins, a picture's path with another extension or no folder.
-pub fn check_picture_path(path: &Path, extension: &str) -> Result<()> {
-    ensure!(
-        path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)),
-        "{} should end in .{extension}, the only format that is written",
-        path.display()
-    );
-    let folder = std::path::absolute(path)?.with_file_name("");
-    ensure!(folder.is_dir(), "there is no folder {}", folder.display());
-    Ok(())
 }
 
 /// Parses a flag into the one of `all` with that name.

@@ -1,14 +1,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use valuespace_agent::{Agent, Episode, Settings, ValueKind, WALK_LENGTH, write_atomically};
+use valuespace_agent::{Agent, Episode, Settings, ValueKind, WALK_LENGTH};
 use valuespace_env::Scenario;
 use valuespace_gym::parallel_map;
 use valuespace_planners::{Accuracy, Log, Model, Theory, Walk};
 use valuespace_vfs::{Axes, Reading, SkillSet};
 
+use super::export::{NO_PLAN, export};
 use super::note;
 use super::options::{AgentChoice, Threads, one_of};
 use super::setup::SceneChoice;
@@ -52,14 +53,7 @@ impl Rules {
         let problem = Episode::new(agent, scenario, settings, 0)?.problem()?;
         let theory = agent.strategy(self.values).theory()?;
         let (pddl, plan) = (theory.pddl(&problem)?, theory.pddl_plan(&problem)?);
-        let plan = plan.unwrap_or_else(|| "; The rules see no plan.\n".into());
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create the folder {}", folder.display()))?;
-        for (name, text) in
-            [("domain.pddl", pddl.domain()), ("problem.pddl", pddl.problem()), ("plan.txt", plan)]
-        {
-            write_atomically(&folder.join(name), text.as_bytes())?;
-        }
+        export(folder, [pddl.domain(), pddl.problem(), plan.unwrap_or_else(|| NO_PLAN.into())])?;
         note(format_args!("wrote domain.pddl, problem.pddl and plan.txt in {}", folder.display()));
         Ok(())
     }

@@ -1,17 +1,18 @@
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use valuespace_agent::{Agent, Episode, Event, Score, write_atomically};
+use valuespace_agent::{Agent, Episode, Event, Score};
 use valuespace_env::{Observe, Scenario};
+use valuespace_gym::files::{Draft, ensure_distinct};
 use valuespace_gym::parallel_map;
 
 use super::narration::Narrator;
-use super::options::{Threads, check_picture_path, progress_bar, read_text};
+use super::options::{Threads, progress_bar, read_text};
 use super::setup::Setup;
 use super::summary::Summary;
-use super::trace::{self, TraceFile};
+use super::trace;
 use crate::recording::ending;
 use crate::video;
 
@@ -61,13 +62,13 @@ impl Run {
             Some(skills) => Episode::scripted(&agent, &scenario, settings, index, skills),
             None => Episode::new(&agent, &scenario, settings, index),
         };
-        // A goal with no plan is refused here, before an earlier trace is overwritten.
         let first = begin(0)?;
-        if let Some(path) = &self.video {
-            check_picture_path(path, "gif").context("--video")?;
-            write_atomically(path, &video::record(first, threads)?)?;
+        let [mut trace, film] = self.open_outputs()?;
+        if let Some(film) = film {
+            film.commit(&video::record(first, threads)?)?;
         }
-        let mut trace = self.trace.as_deref().map(TraceFile::create).transpose()?;
+        // A reader such as `head` may leave before the trace is whole.
+        let out: &mut dyn Write = if trace.is_some() { &mut Unheeded(out) } else { out };
         let bar = progress_bar("episodes", self.episodes);
         let (mut scores, mut decision_ms) = (Vec::new(), Vec::new());
         let play = |index| self.play(begin(index)?, index).inspect(|_| bar.inc(1));
@@ -77,13 +78,13 @@ impl Run {
                 if !self.json && !played.text.is_empty() {
                     bar.suspend(|| out.write_all(played.text.as_bytes()))?;
                 }
-                trace.iter_mut().try_for_each(|trace| trace.write(&played.trace))?;
+                trace.iter_mut().try_for_each(|trace| trace.write(played.trace.as_bytes()))?;
                 scores.push(played.score);
                 decision_ms.extend(played.decision_ms);
             }
         }
         bar.finish_and_clear();
-        trace.map(TraceFile::finish).transpose()?;
+        trace.map(|trace| trace.commit(&[])).transpose()?;
         let summary = Summary::new(&scores, decision_ms, settings, script.is_some());
         if self.json {
             writeln!(out, "{}", serde_json::to_string(&summary)?)?;
@@ -91,6 +92,23 @@ impl Run {
             summary.print(out)?;
         }
         Ok(())
+    }
+
+    /// The trace and the video, once both paths are known to be safe.
+    fn open_outputs(&self) -> Result<[Option<Draft>; 2]> {
+        fn given<'a>(paths: &[(&'a str, Option<&'a Path>)]) -> Vec<(&'a str, &'a Path)> {
+            paths.iter().filter_map(|&(role, path)| Some((role, path?))).collect()
+        }
+        let (trace, film) = (self.trace.as_deref(), self.video.as_deref());
+        let others = [
+            ("--scenario", self.setup.scene.scenario.as_deref()),
+            ("--plan", self.plan.as_deref()),
+            ("standard output", Some(Path::new("/dev/stdout"))),
+        ];
+        ensure_distinct(&given(&[("--trace", trace), ("--video", film)]), &given(&others))?;
+        trace.iter().try_for_each(|path| trace::FILE.check(path))?;
+        film.iter().try_for_each(|path| video::FILE.check(path))?;
+        Ok([trace.map(Draft::create).transpose()?, film.map(Draft::create).transpose()?])
     }
 
     fn read_plan(&self, path: &Path, agent: &Agent, scenario: &Scenario) -> Result<Vec<usize>> {
@@ -126,5 +144,21 @@ impl Run {
                 Event::Stepped | Event::Disturbed(_) => {}
             }
         }
+    }
+}
+
+/// Goes on taking text after its reader has left.
+struct Unheeded<'a>(&'a mut dyn Write);
+
+impl Write for Unheeded<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }

@@ -65,9 +65,7 @@ impl SceneChoice {
             scenario = scenario.with_distractors(distractors).context("--distractors")?;
         }
         if let Some(goal) = &self.goal {
-            scenario = scenario
-                .with_goal(goal)
-                .context("--goal (its blocks come from --blocks or --scenario)")?;
+            scenario = scenario.with_goal(goal).context("--goal")?;
         }
         Ok(Scenario { observe: self.observe, ..scenario })
     }

@@ -11,6 +11,8 @@ pub struct Summary {
     format_version: u32,
     episodes: usize,
     successes: usize,
+    /// The episodes declared done whose goal does not hold.
+    false_claims: usize,
     /// These two are over the successful episodes, and `None` without any.
     mean_skills: Option<f64>,
     mean_optimal_skills: Option<f64>,
@@ -39,6 +41,7 @@ impl Summary {
             format_version: 1,
             episodes: scores.len(),
             successes: successes.len(),
+            false_claims: scores.iter().filter(|score| score.is_false_claim()).count(),
             mean_skills: mean(|score| score.skills),
             mean_optimal_skills: mean(|score| score.fewest_skills),
             decision_ms: decision_ms.get(decision_ms.len() / 2).copied(),
@@ -56,6 +59,11 @@ impl Summary {
             out,
             "succeeded  {successes} of {episodes} episodes ({:.1}%; 95% interval {low:.1} to {high:.1})",
             100.0 * successes as f64 / episodes as f64
+        )?;
+        writeln!(
+            out,
+            "claims     {} false: declared done, but the goal does not hold",
+            self.false_claims
         )?;
         if let (Some(used), Some(fewest)) = (self.mean_skills, self.mean_optimal_skills) {
             writeln!(out, "skills     {used:.2} per success; the fewest possible is {fewest:.2}")?;

@@ -1,14 +1,14 @@
 //! `--trace`: one JSON line per skill run. It holds no timings, so a seed gives the same bytes.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use valuespace_agent::Episode;
+use valuespace_gym::files::FileKind;
 use valuespace_planners::{Reason, RunRecord};
 use valuespace_vfs::Stop;
+
+pub const FILE: FileKind =
+    FileKind { name: "trace", extension: None, signature: br#","run":0,"skill":""# };
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -69,28 +69,4 @@ pub fn line(
         objects: poses.collect(),
     };
     Ok(serde_json::to_string(&line)? + "\n")
-}
-
-pub struct TraceFile {
-    path: PathBuf,
-    writer: BufWriter<File>,
-}
-
-impl TraceFile {
-    pub fn create(path: &Path) -> Result<Self> {
-        let file = File::create(path).with_context(|| Self::failure(path))?;
-        Ok(Self { path: path.into(), writer: BufWriter::new(file) })
-    }
-
-    fn failure(path: &Path) -> String {
-        format!("cannot write the trace {}", path.display())
-    }
-
-    pub fn write(&mut self, lines: &str) -> Result<()> {
-        self.writer.write_all(lines.as_bytes()).with_context(|| Self::failure(&self.path))
-    }
-
-    pub fn finish(mut self) -> Result<()> {
-        self.writer.flush().with_context(|| Self::failure(&self.path))
-    }
 }

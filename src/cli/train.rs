@@ -30,7 +30,10 @@ pub struct Train {
     /// With pixels, teach an agent that already has skills to see [default: state]
     #[arg(long, ignore_case = true, value_parser = one_of(Observe::ALL, Observe::name))]
     observe: Option<Observe>,
-    /// The agent to teach, with --observe pixels [default: the embedded agent]
+    /// Keep an agent's skills and values, and relearn only its model-free policy
+    #[arg(long, conflicts_with_all = ["observe", "device", "resume"])]
+    policy: bool,
+    /// The agent to teach, with --observe pixels or --policy [default: the embedded agent]
     #[arg(long, value_name = "DIR")]
     agent: Option<PathBuf>,
     /// Where perception trains; cuda needs a build with --features cuda
@@ -67,6 +70,8 @@ impl Train {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
         if self.resume && RunFolder::is_finished(&self.out) {
             note("the run had already finished");
+        } else if self.policy {
+            self.relearn_policy()?;
         } else {
             let stop = StopRequests::listen()?;
             let device = match self.device {
@@ -83,7 +88,22 @@ impl Train {
         }
         let sees = RunFolder::finished_agent(&self.out)?.provenance.vision.is_some();
         let flag = if sees { " --observe pixels" } else { "" };
+        let flag = if self.policy { " --planner policy" } else { flag };
         Ok(writeln!(out, "Trained. Try: valuespace run --agent {}{flag}", quoted(&self.out))?)
+    }
+
+    fn relearn_policy(&self) -> Result<()> {
+        let agent = self.agent.as_deref().map_or_else(Agent::embedded, Agent::load)?;
+        let recipe = Recipe {
+            seed: self.seed.unwrap_or(0),
+            effort: self.effort.unwrap_or(1.0),
+            scenario: self.scenario.as_deref().map(read_named_scenario).transpose()?,
+            pixels_for: None,
+        };
+        RunFolder::fill(&self.out, || {
+            note("relearning the policy, which takes a minute or two at effort 1");
+            agent.with_new_policies(&recipe, self.threads.count())
+        })
     }
 
     fn resume_command(&self) -> String {
@@ -97,7 +117,7 @@ impl Train {
             let sees = self.observe.map_or(base.pixels_for.is_some(), |it| it == Observe::Pixels);
             ensure!(
                 sees || (self.agent.is_none() && self.device == DeviceName::Cpu),
-                "--agent and --device cuda are for --observe pixels: skills train from nothing, on the CPU"
+                "--agent and --device cuda are for --observe pixels (and --agent for --policy): skills train from nothing, on the CPU"
             );
             let pupil = || match (&self.agent, &base.pixels_for) {
                 (Some(folder), _) => Agent::load(folder),

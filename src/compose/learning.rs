@@ -3,22 +3,28 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use valuespace_gym::{Env, Rng, stream};
+use valuespace_gym::{Bounds, Env, Rng, stream};
 use valuespace_nn::decayed;
-use valuespace_planners::{Experience, Strategy, StrategyLearner, Theory, Walk, explore};
+use valuespace_planners::{
+    Experience, PolicyLearner, Strategy, StrategyLearner, Theory, Walk, explore,
+};
 use valuespace_vfs::{SkillEnv, SkillSet};
 
 use super::flagged::Flagged;
+use super::footprint::{COPIES_OF_WEIGHTS, ensure_fits};
+use super::normaliser::Normaliser;
 use super::skill_set::OwnSkills;
-use super::{NEVER_REWARDED, ValueSpace, outcomes, scaling};
+use super::{NEVER_REWARDED, ValueSpace, outcomes};
 
-pub(super) const RATE: f32 = 2e-3;
+const RATE: f32 = 2e-3;
 /// Fitting pauses after this many updates, to lower its rate and report its progress.
 const STAGE_UPDATES: usize = 25;
 /// The most skill runs in one episode of exploration, and the share of them that is drawn from all
 /// skills rather than from those that read "can".
 const WALK_LENGTH: usize = 60;
 const WILD_SHARE: f64 = 0.15;
+/// The share of runs that is spent in short episodes, since long ones show few starts.
+const SHORT_SHARE: f64 = 0.25;
 const MAX_BUDGET: usize = 10_000_000;
 
 /// Told the phase and how much of it is done. An error stops the learning and changes nothing.
@@ -92,15 +98,18 @@ impl ValueSpace {
     ) -> Result<()> {
         budget.check()?;
         let mut skills = self.skills.clone();
+        skills.shows_observation = state == State::Observation;
+        let width = skills.code_width(env);
+        // An update holds a row for each skill in the states before and after each of its runs.
+        let rows = (2 * skills.axes().len() + COPIES_OF_WEIGHTS) * PolicyLearner::BATCH;
+        ensure_fits(width, 2 * (budget.runs + rows), "learn from fewer runs")?;
         if skills.lacks_values() {
             skills = outcomes::learn(skills, env, budget, watch)?;
         }
-        skills.shows_observation = state == State::Observation;
         let rng = &mut stream(budget.seed, "strategy", 0);
         let families = skills.axes().families().to_vec();
-        let width = skills.code_width(env);
-        let factors = scaling::factors(&env.observation_space());
-        let walks = gather(&skills, env, &factors, budget.runs, rng, watch)?;
+        let mut walks = gather(&skills, env, budget.runs, rng, watch)?;
+        let normaliser = (width > 0).then(|| normalise_codes(&mut walks, &env.observation_space()));
 
         let reward = skills.reward_axis();
         let is_rewarded =
@@ -115,36 +124,44 @@ impl ValueSpace {
             learner.fit(&experience, updates, decayed(RATE, progress), 1, rng)?;
         }
         let mut strategy = Strategy { theory: theory.map(Arc::new), ..learner.strategy() };
-        // The code is the end of each of the policy's rows.
-        strategy.policy = strategy.policy.map(|net| {
-            let factors = [&vec![1.0; net.inputs() - width], &factors[..width]].concat();
-            Arc::unwrap_or_clone(net).after_scaling(&factors).into()
-        });
-        *self = Self { skills, strategy, is_unrewarded: !is_rewarded };
+        if let Some(normaliser) = normaliser {
+            let fold = |net| normaliser.folded_into(Arc::unwrap_or_clone(net)).into();
+            strategy.policy = strategy.policy.map(fold);
+        }
+        (self.skills, self.strategy, self.is_unrewarded) = (skills, strategy, !is_rewarded);
         Ok(())
     }
 }
 
-/// Walks with at least `runs` skill runs in all, as planners see them, with any code scaled.
+/// Walks with at least `runs` skill runs in all, as planners see them.
 fn gather(
     skills: &OwnSkills,
     env: &mut dyn Env,
-    factors: &[f32],
     runs: usize,
     rng: &mut Rng,
     watch: Watch,
 ) -> Result<Vec<Walk>> {
     let mut env = SkillEnv::new(Flagged::new(env), Box::new(skills.clone()));
-    let (mut walks, mut spent) = (Vec::new(), 0);
+    let (mut walks, mut spent, mut short) = (Vec::new(), 0, 0);
     while spent < runs {
         watch("exploring", spent as f32 / runs as f32)?;
-        let mut walk = explore(&mut env, WALK_LENGTH, WILD_SHARE, rng)?.snapped(skills);
-        for state in &mut walk.states {
-            skills.conceal(state);
-            scaling::scale(&mut state[skills.axes().len()..], factors);
-        }
+        let is_short = (short as f64) < SHORT_SHARE * spent as f64;
+        let length = if is_short { WALK_LENGTH.min(skills.list.len() + 1) } else { WALK_LENGTH };
+        let mut walk = explore(&mut env, length, WILD_SHARE, rng)?.snapped(skills);
+        short += usize::from(is_short) * walk.skills.len().max(1);
+        walk.states.iter_mut().for_each(|state| skills.conceal(state));
         spent += walk.skills.len().max(1);
         walks.push(walk);
     }
     Ok(walks)
+}
+
+/// Normalises the raw observations at the ends of the walks' states.
+fn normalise_codes(walks: &mut [Walk], bounds: &Bounds) -> Normaliser {
+    let states = walks.iter_mut().flat_map(|walk| &mut walk.states);
+    let mut codes: Vec<_> =
+        states.filter_map(|state| state.rchunks_mut(bounds.size()).next()).collect();
+    let normaliser = Normaliser::fit(&codes, bounds);
+    codes.iter_mut().for_each(|code| normaliser.apply(code));
+    normaliser
 }

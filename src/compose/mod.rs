@@ -3,11 +3,13 @@
 //! It never sees the tabletop. `examples/own_env.rs` shows it in use.
 
 mod flagged;
+mod footprint;
 mod learning;
+mod normalised_env;
+mod normaliser;
 mod outcomes;
 mod plot;
 mod rollout;
-mod scaling;
 mod skill_set;
 mod storage;
 mod trained;
@@ -15,12 +17,13 @@ mod trained;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use valuespace_gym::{Action, stream};
-use valuespace_planners::{Memory, Planner, PlannerKind, Problem, Query, Strategy, Theory};
+use valuespace_gym::{Action, split_calls, stream};
+use valuespace_planners::{Extent, Memory, Planner, PlannerKind, Problem, Query, Strategy, Theory};
 use valuespace_vfs::{Goal, Scale, SkillSet, checked_values};
 
 use self::flagged::flagged;
 pub use self::learning::{Budget, State, Watch};
+pub use self::plot::PLOT;
 pub use self::rollout::{Rollout, Run};
 use self::skill_set::OwnSkills;
 pub use self::skill_set::{Callback, REWARD, Skill};
@@ -36,6 +39,9 @@ pub struct ValueSpace {
     strategy: Strategy,
     /// Whether it has learned from episodes, and none of them reached [`REWARD`].
     is_unrewarded: bool,
+    /// Any text that is to be saved with it. The Python package keeps here how the env's own
+    /// observations became numbers.
+    pub layout: Option<String>,
 }
 
 impl ValueSpace {
@@ -45,7 +51,7 @@ impl ValueSpace {
     }
 
     fn unlearned(skills: OwnSkills) -> Self {
-        Self { skills, strategy: Strategy::default(), is_unrewarded: false }
+        Self { skills, strategy: Strategy::default(), is_unrewarded: false, layout: None }
     }
 
     /// Skills named like `stack(a, b)` share their rules with all others named `stack`.
@@ -83,13 +89,24 @@ impl ValueSpace {
         Ok(values)
     }
 
-    /// The skills that lead to `goal`: none if it holds, and `None` if the planner sees no way.
-    /// A goal names the skills that are to be done, or [`REWARD`].
+    /// The skills that are predicted to reach `goal`: none if it holds, and `None` if the planner
+    /// sees no way to all of it. A goal names the skills that are to be done, or [`REWARD`].
     pub fn plan(
         &self,
         observation: &[f32],
         goal: &[String],
         kind: PlannerKind,
+        seed: u64,
+    ) -> Result<Option<Vec<String>>> {
+        self.look_ahead(observation, goal, (kind, Extent::Whole), seed)
+    }
+
+    /// Like [`plan`](Self::plan), to any extent.
+    pub fn look_ahead(
+        &self,
+        observation: &[f32],
+        goal: &[String],
+        (kind, extent): (PlannerKind, Extent),
         seed: u64,
     ) -> Result<Option<Vec<String>>> {
         let goal = self.goal(goal)?;
@@ -98,21 +115,32 @@ impl ValueSpace {
         let values = checked_values(&mut skills, &observation)?;
         let code = skills.code(&observation)?;
         let mut planner = self.planner(kind, code.len())?;
+        ensure!(
+            code.is_empty() || extent == Extent::Partial,
+            "raw observations have no model to foresee a whole plan with: ask for a partial one"
+        );
+        let model = self.strategy.model(skills.axes(), Scale::OUTCOME).ok();
         let query =
             Query { state: &[values, code].concat(), goal: &goal, memory: &Memory::default() };
-        let plan = query.answer(planner.as_mut(), &mut stream(seed, "planner", 0))?;
+        let plan =
+            query.answer(planner.as_mut(), model, extent, &mut stream(seed, "planner", 0))?;
         Ok(plan.map(|plan| plan.into_iter().map(|skill| skills.axes().name(skill)).collect()))
     }
 
     fn goal(&self, wanted: &[String]) -> Result<Goal> {
         let names = self.skills.axes().names();
+        // A text that is no skill's name may list several.
+        let wanted = Vec::from_iter(wanted.iter().flat_map(|text| match names.contains(text) {
+            true => vec![text.as_str()],
+            false => split_calls(text).collect(),
+        }));
         ensure!(!wanted.is_empty(), "the goal is empty: name skills, or {REWARD:?}");
         ensure!(
             !self.skills.shows_observation || wanted == [REWARD],
             "a policy over raw observations can only aim for {REWARD:?}"
         );
-        ensure!(!(self.is_unrewarded && wanted.iter().any(|name| name == REWARD)), NEVER_REWARDED);
-        let axis = |name: &String| {
+        ensure!(!(self.is_unrewarded && wanted.contains(&REWARD)), NEVER_REWARDED);
+        let axis = |name: &&str| {
             let found = names.iter().position(|it| it == name);
             found.with_context(|| format!("the goal names {name:?}, which is none of {names:?}"))
         };

@@ -1,10 +1,13 @@
 use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use valuespace_gym::files::{FileKind, legal_in_xml};
 use valuespace_vfs::Reading;
 
 use super::Rollout;
 
+pub const PLOT: FileKind =
+    FileKind { name: "plot", extension: Some("svg"), signature: b"skill runs, which are shaded" };
 const LANE_HEIGHT: i32 = 56;
 const PLOT_WIDTH: i32 = 720;
 const MARGIN: i32 = 36;
@@ -58,6 +61,6 @@ impl Rollout {
         write(&steps.to_string(), (x(steps), bottom + 6), 15, HPos::Center)?;
         page.present()?;
         drop(page);
-        Ok(svg)
+        Ok(legal_in_xml(&svg))
     }
 }

@@ -1,4 +1,4 @@
-//! Saves what was learned as one file: a header, and safetensors weights.
+//! Saves what was learned as one file: a header, safetensors weights and, from version 2, a layout.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,14 +6,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::{read_limited, write_atomically};
 use valuespace_gym::envelope::Format;
+use valuespace_gym::files::read_limited;
 use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
 use valuespace_planners::{Strategy, Theory};
 
 use super::ValueSpace;
 
-const FORMAT: Format = Format { name: "valuespace value space", version: 1 };
+const FORMAT: Format = Format { name: "valuespace value space", version: 2 };
 const THEORY_FORMAT: Format = Format { name: "valuespace theory", version: 1 };
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -31,21 +31,28 @@ pub(super) fn write(
     format: Format,
     header: impl Serialize,
     networks: &Networks,
+    layout: &Option<String>,
 ) -> Result<()> {
-    write_atomically(path, &format.seal(&(header, save_networks(networks)?))?)
+    format.kind().write(path, &format.seal(&(header, save_networks(networks)?, layout))?)
 }
 
-pub(super) fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(T, Networks)> {
+pub(super) fn read<T: DeserializeOwned>(
+    path: &Path,
+    format: Format,
+) -> Result<(T, Networks, Option<String>)> {
     let bytes = read_limited(path, MAX_BYTES)?;
     let open = || {
-        let (header, weights): (T, Vec<u8>) = format.open(&bytes)?;
-        anyhow::Ok((header, load_networks(&weights)?))
+        let (header, weights, layout): (T, Vec<u8>, _) = match format.as_in(&bytes) {
+            first @ Format { version: 1, .. } => first.open(&bytes).map(|(a, b)| (a, b, None))?,
+            format => format.open(&bytes)?,
+        };
+        anyhow::Ok((header, load_networks(&weights)?, layout))
     };
     open().with_context(|| format!("cannot load {}", path.display()))
 }
 
 pub fn save_theory(theory: &Theory, path: &Path) -> Result<()> {
-    write_atomically(path, &THEORY_FORMAT.seal(theory)?)
+    THEORY_FORMAT.kind().write(path, &THEORY_FORMAT.seal(theory)?)
 }
 
 pub fn load_theory(path: &Path) -> Result<Theory> {
@@ -77,12 +84,12 @@ impl ValueSpace {
             is_unrewarded: self.is_unrewarded,
             theory,
         };
-        write(path, FORMAT, header, &networks)
+        write(path, FORMAT, header, &networks, &self.layout)
     }
 
     /// Takes what [`save`](Self::save) wrote for the same skills in the same order.
     pub fn load(&mut self, path: &Path) -> Result<()> {
-        let (Header { names, shows_observation, is_unrewarded, theory }, mut networks) =
+        let (Header { names, shows_observation, is_unrewarded, theory }, mut networks, layout) =
             read(path, FORMAT)?;
         ensure!(
             names == self.names(),
@@ -103,7 +110,7 @@ impl ValueSpace {
             );
         }
         (self.skills.nets, self.skills.shows_observation) = (nets, shows_observation);
-        (self.strategy, self.is_unrewarded) = (strategy, is_unrewarded);
+        (self.strategy, self.is_unrewarded, self.layout) = (strategy, is_unrewarded, layout);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use gif::{DisposalMethod, Encoder, Frame, Repeat};
 use valuespace_agent::Episode;
 use valuespace_env::{CONTROL_PERIOD, Camera, Vec3};
+use valuespace_gym::files::FileKind;
 use valuespace_gym::parallel_map;
 
 use self::canvas::Canvas;
@@ -14,6 +15,9 @@ use self::palette::{Palette, UNCHANGED};
 use crate::dashboard::{Area, Dashboard, Legend, MARGIN, PANEL_WIDTH, Sheet, theme};
 use crate::recording::{Input, Moment, Recorder};
 
+/// The signature is a GIF's header with our width and height.
+pub const FILE: FileKind =
+    FileKind { name: "video", extension: Some("gif"), signature: b"GIF89a\x88\x04\x80\x02" };
 const WIDTH: usize = 1160;
 const HEIGHT: usize = 640;
 const PLAN_HEIGHT: f32 = 80.0;

@@ -44,9 +44,18 @@ impl Goal {
 
     /// The axes that are out of their range in `state`.
     pub fn unmet(&self, state: &[f32]) -> impl Iterator<Item = usize> {
+        self.parts(state, false)
+    }
+
+    /// The axes that are within their range in `state`.
+    pub fn met(&self, state: &[f32]) -> impl Iterator<Item = usize> {
+        self.parts(state, true)
+    }
+
+    fn parts(&self, state: &[f32], is_met: bool) -> impl Iterator<Item = usize> {
         self.ranges
             .iter()
-            .filter(|(axis, [low, high])| !(low..=high).contains(&&state[*axis]))
+            .filter(move |(axis, [low, high])| (low..=high).contains(&&state[*axis]) == is_met)
             .map(|&(axis, _)| axis)
     }
 

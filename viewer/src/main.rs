@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use valuespace::cli::{Setup, check_picture_path};
+use valuespace::cli::Setup;
 use valuespace::env::CONTROL_PERIOD;
 use valuespace_viewer::{Viewer, window};
 
@@ -46,7 +46,7 @@ fn size(text: &str) -> Result<[u32; 2]> {
 
 fn show(flags: Flags) -> Result<()> {
     if let Some(path) = &flags.screenshot {
-        check_picture_path(path, "png").context("--screenshot")?;
+        window::SCREENSHOT.check(path).context("--screenshot")?;
     }
     let mut viewer = Viewer::new(flags.setup, flags.episode)?;
     if let Some(seconds) = flags.at.or(flags.screenshot.as_ref().map(|_| SCREENSHOT_SECONDS)) {

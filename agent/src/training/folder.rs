@@ -8,15 +8,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use valuespace_env::ENV_VERSION;
 use valuespace_gym::envelope::Format;
+use valuespace_gym::files::{create_folder, draft_of, read_limited, write_under_lock};
 
-use super::{Machine, Recipe, Training};
+use super::{Machine, Recipe, Subject, Training};
 use crate::agent::{Agent, MANIFEST};
-use crate::files::{draft_of, read_limited, write_atomically};
 
 const CHECKPOINT: &str = "checkpoint.bin";
 const LOCK: &str = "train.lock";
 /// The version is raised when the saved state, the schedule or a budget changes.
-const FORMAT: Format = Format { name: "valuespace checkpoint", version: 1 };
+const FORMAT: Format = Format { name: "valuespace checkpoint", version: 2 };
 const MAX_CHECKPOINT_BYTES: u64 = 16 << 30;
 /// The most work that a crash or a power cut can cost.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
@@ -31,8 +31,19 @@ pub struct RunFolder {
 impl RunFolder {
     /// Starts a run in a new or empty folder. It never takes over another's files.
     pub fn create(path: &Path, training: &Training) -> Result<Self> {
-        fs::create_dir_all(path)
-            .with_context(|| format!("cannot create the folder {}", path.display()))?;
+        let folder = Self::claim(path)?;
+        folder.save(training)?;
+        Ok(folder)
+    }
+
+    /// Writes the agent that `make` gives into a new or empty folder, with no checkpoints.
+    pub fn fill(path: &Path, make: impl FnOnce() -> Result<Agent>) -> Result<()> {
+        let _folder = Self::claim(path)?;
+        make().and_then(|agent| agent.save(path)).and(remove_leftovers(path))
+    }
+
+    fn claim(path: &Path) -> Result<Self> {
+        create_folder(path)?;
         let ensure_unused = || {
             ensure!(
                 !Self::is_finished(path),
@@ -57,7 +68,6 @@ impl RunFolder {
         ensure_unused()?;
         let folder = Self::lock(path)?;
         ensure_unused()?;
-        folder.save(training)?;
         Ok(folder)
     }
 
@@ -145,8 +155,12 @@ impl RunFolder {
         );
         let folder = Self::lock(path)?;
         let open = || {
-            let (env_version, training): (u32, Training) =
-                FORMAT.open(&read_limited(&checkpoint, MAX_CHECKPOINT_BYTES)?)?;
+            let bytes = read_limited(&checkpoint, MAX_CHECKPOINT_BYTES)?;
+            let format = FORMAT.as_in(&bytes);
+            let (env_version, mut training): (u32, Training) = format.open(&bytes)?;
+            if let (1, Subject::Whole(whole)) = (format.version, &mut training.subject) {
+                whole.upgrade_policies();
+            }
             ensure!(
                 env_version == ENV_VERSION,
                 "it was made in env version {env_version}, but this program has env version {ENV_VERSION}"
@@ -174,13 +188,13 @@ impl RunFolder {
     }
 
     fn save(&self, training: &Training) -> Result<()> {
-        write_atomically(&self.path.join(CHECKPOINT), &FORMAT.seal(&(ENV_VERSION, training))?)?;
+        write_under_lock(&self.path.join(CHECKPOINT), &FORMAT.seal(&(ENV_VERSION, training))?)?;
         self.write_curves(training)
     }
 
     fn write_curves(&self, training: &Training) -> Result<()> {
-        write_atomically(&self.path.join("curves.csv"), training.curves.to_csv()?.as_bytes())?;
-        write_atomically(&self.path.join("curves.svg"), training.curves.to_svg()?.as_bytes())
+        write_under_lock(&self.path.join("curves.csv"), training.curves.to_csv()?.as_bytes())?;
+        write_under_lock(&self.path.join("curves.svg"), training.curves.to_svg()?.as_bytes())
     }
 
     /// Writes the agent, and only then removes the checkpoint.

@@ -6,6 +6,7 @@
 
 mod curves;
 mod folder;
+mod policies;
 mod probes;
 mod schedule;
 mod seeing;
@@ -57,6 +58,15 @@ impl Machine {
 }
 
 impl Recipe {
+    fn check(&self) -> Result<()> {
+        let (least, most, effort) = (EFFORTS.start(), EFFORTS.end(), self.effort);
+        ensure!(
+            EFFORTS.contains(&effort),
+            "the effort must be from {least} to {most}, not {effort}"
+        );
+        Ok(())
+    }
+
     pub fn command(&self) -> String {
         let mut command = format!("valuespace train --out DIR --seed {}", self.seed);
         if self.pixels_for.is_some() {
@@ -82,10 +92,11 @@ impl Recipe {
             seed: self.seed,
             steps: 0,
             vision: None,
+            policy: None,
         }
     }
 
-    /// Whether following it gives this agent, or for a whole one, all of it but its perception.
+    /// Whether following it gives this agent, or for a whole one, all that was not trained afterwards.
     pub fn makes(&self, agent: &Agent) -> bool {
         let made = match &self.pixels_for {
             None => Some(&agent.provenance),
@@ -94,7 +105,7 @@ impl Recipe {
             }
         };
         made.is_some_and(|made| {
-            Provenance { steps: 0, vision: None, ..made.clone() } == self.provenance()
+            Provenance { steps: 0, vision: None, policy: None, ..made.clone() } == self.provenance()
         })
     }
 }
@@ -116,13 +127,7 @@ pub struct Training {
 
 impl Training {
     pub fn new(recipe: Recipe) -> Result<Self> {
-        ensure!(
-            EFFORTS.contains(&recipe.effort),
-            "the effort must be from {} to {}, not {}",
-            EFFORTS.start(),
-            EFFORTS.end(),
-            recipe.effort
-        );
+        recipe.check()?;
         let mut rng = stream(recipe.seed, "weights", 0);
         let source = SceneSource::new(recipe.scenario.clone().map(|(_, scenario)| scenario));
         let subject = match recipe.pixels_for.clone() {
@@ -148,18 +153,10 @@ impl Training {
 
     /// Does the next step, which takes a few seconds. Returns false once there is none.
     pub fn advance(&mut self, Machine { threads, device }: &Machine) -> Result<bool> {
-        let Some(&Work { stage, amount, progress }) = schedule(&self.recipe).get(self.steps_done)
-        else {
-            return Ok(false);
-        };
-        let step = Step {
-            seed: derive_seed(self.recipe.seed, "training step", self.steps_done as u64),
-            threads: *threads,
-            amount,
-            progress,
-        };
+        let Some(&work) = schedule(&self.recipe).get(self.steps_done) else { return Ok(false) };
+        let step = Step::new(&self.recipe, self.steps_done, work, *threads);
         match &mut self.subject {
-            Subject::Whole(whole) => whole.advance(stage, step, &mut self.curves)?,
+            Subject::Whole(whole) => whole.advance(work.stage, step, &mut self.curves)?,
             Subject::Seeing(agent, seeing) => {
                 seeing.learn(agent, step, device, &mut self.curves)?
             }
@@ -192,6 +189,16 @@ struct Step {
 }
 
 impl Step {
+    fn new(
+        recipe: &Recipe,
+        index: usize,
+        Work { amount, progress, .. }: Work,
+        threads: usize,
+    ) -> Self {
+        let seed = derive_seed(recipe.seed, "training step", index as u64);
+        Self { seed, threads, amount, progress }
+    }
+
     fn rng(self, job: usize) -> Rng {
         stream(self.seed, "job", job as u64)
     }

@@ -101,6 +101,11 @@ impl Whole {
         }
     }
 
+    /// For a checkpoint of version 1, whose policies have fewer inputs.
+    pub fn upgrade_policies(&mut self) {
+        self.strategists.iter_mut().for_each(|it| it.learner.upgrade(&families()));
+    }
+
     /// Of reinforcement learning.
     pub fn steps(&self) -> usize {
         self.pupils.iter().map(|pupil| pupil.ppo.steps()).sum()
@@ -193,20 +198,10 @@ impl Whole {
         Ok(())
     }
 
-    /// Random skills, chosen and stopped by one kind of value, with no help from the simulator.
     fn explore(&mut self, step: Step, kind: ValueKind) -> Result<()> {
         // The values are final now, and their samples are most of a checkpoint.
         self.pupils.iter_mut().for_each(|pupil| pupil.samples = Samples::default());
-        let skills = self.skills();
-        let walks = step.map(0..step.amount, |rng| {
-            let scenario = self.starts.source.draw_scenario(rng)?;
-            let repertoire = Repertoire::new(skills.clone(), kind, scenario.block_names())?;
-            let mut env = SkillEnv::new(
-                Tabletop::new(scenario, Ending::Never, rng.random())?,
-                Box::new(repertoire),
-            );
-            Ok(explore(&mut env, WALK_LENGTH, 0.0, rng)?.snapped(env.skills()))
-        })?;
+        let walks = walks(&self.skills(), &self.starts.source, kind, step)?;
         self.strategists[kind as usize].walks.extend(walks);
         Ok(())
     }
@@ -243,4 +238,20 @@ impl Whole {
         })
         .map(drop)
     }
+}
+
+/// Random skills, chosen and stopped by one kind of value, with no help from the simulator.
+pub(super) fn walks(
+    skills: &Arc<[Skill]>,
+    source: &SceneSource,
+    kind: ValueKind,
+    step: Step,
+) -> Result<Vec<Walk>> {
+    step.map(0..step.amount, |rng| {
+        let scenario = source.draw_scenario(rng)?;
+        let repertoire = Repertoire::new(skills.clone(), kind, scenario.block_names())?;
+        let tabletop = Tabletop::new(scenario, Ending::Never, rng.random())?;
+        let mut env = SkillEnv::new(tabletop, Box::new(repertoire));
+        Ok(explore(&mut env, WALK_LENGTH, 0.0, rng)?.snapped(env.skills()))
+    })
 }

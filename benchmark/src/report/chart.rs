@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use valuespace_gym::files::legal_in_xml;
 
 use crate::statistics::Estimate;
 
@@ -53,7 +54,7 @@ pub(super) fn svg(height: u32, draw: impl FnOnce(&Canvas) -> Result<()>) -> Resu
     draw(&page)?;
     page.present()?;
     drop(page);
-    Ok(svg)
+    Ok(legal_in_xml(&svg))
 }
 
 pub(super) fn write(

@@ -7,14 +7,26 @@ mod page;
 mod results;
 mod summary;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use valuespace_agent::write_atomically;
+use anyhow::{Result, ensure};
+use valuespace_gym::files::{FileKind, create_folder, ensure_distinct, write_atomically};
 
 pub(crate) use self::results::Results;
 use crate::store::Store;
+
+pub(crate) const TABLE: &str = "results.csv";
+const PAGE: &str = "report.html";
+const TABLE_KIND: FileKind = FileKind {
+    name: "table of results",
+    extension: None,
+    signature: b"format_version,seed,representation,planner,condition,task,blocks,distractors,\
+        shifts,scene_seed,episode,success,skills,fewest_skills,ending,fault\n",
+};
+const PAGE_KIND: FileKind =
+    FileKind { name: "report", extension: None, signature: b"<title>valuespace: " };
+const FIGURE_KIND: FileKind =
+    FileKind { name: "figure", extension: None, signature: b"<svg width=\"1100\" height=" };
 
 /// A report that has been written.
 #[derive(Clone, Debug)]
@@ -34,23 +46,36 @@ pub fn report(folders: &[PathBuf], out: &Path) -> Result<Report> {
         results.plan.config.flags(),
         results.missing.join("\n  ")
     );
-    fs::create_dir_all(out)
-        .with_context(|| format!("cannot create the folder {}", out.display()))?;
-    results.write_csv(out)?;
-    results.write_report(out)
+    results.write_report(out, write_atomically)
+}
+
+/// Refuses a folder in which the table or the page would replace a file that is not ours.
+pub(crate) fn check_outputs(folder: &Path) -> Result<()> {
+    TABLE_KIND.check(&folder.join(TABLE))?;
+    PAGE_KIND.check(&folder.join(PAGE))
 }
 
 impl Results {
-    pub(crate) fn write_report(&self, folder: &Path) -> Result<Report> {
-        let (figures, page) = (figures::all(self)?, folder.join("report.html"));
-        fs::create_dir_all(folder.join("figures"))?;
+    /// Writes the table, the figures and the page, or nothing if any of their paths is taken.
+    pub(crate) fn write_report(
+        &self,
+        folder: &Path,
+        write: fn(&Path, &[u8]) -> Result<()>,
+    ) -> Result<Report> {
+        let (figures, page) = (figures::all(self)?, folder.join(PAGE));
+        create_folder(folder)?;
+        check_outputs(folder)?;
+        create_folder(&folder.join("figures"))?;
+        let mut files = vec![(TABLE.into(), folder.join(TABLE), self.to_csv()?)];
         for figure in &figures {
-            write_atomically(
-                &folder.join(format!("figures/{}.svg", figure.name)),
-                figure.svg.as_bytes(),
-            )?;
+            let name = format!("figures/{}.svg", figure.name);
+            let path = folder.join(&name);
+            FIGURE_KIND.check(&path)?;
+            files.push((name, path, figure.svg.clone().into()));
         }
-        write_atomically(&page, page::render(self, &figures).as_bytes())?;
+        files.push((PAGE.into(), page.clone(), page::render(self, &figures).into()));
+        ensure_distinct(&Vec::from_iter(files.iter().map(|it| (&*it.0, &*it.1))), &[])?;
+        files.iter().try_for_each(|(_, path, bytes)| write(path, bytes))?;
         Ok(Report { page, summary: summary::markdown(self) })
     }
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use valuespace_agent::write_atomically;
 use valuespace_env::Task;
 
 use crate::blame::Fault;
@@ -112,7 +111,7 @@ impl Results {
         Ok(Self { plan, parts, missing })
     }
 
-    pub fn write_csv(&self, folder: &Path) -> Result<()> {
+    pub fn to_csv(&self) -> Result<Vec<u8>> {
         let mut table = csv::Writer::from_writer(Vec::new());
         for &((seed, entrant), ref part) in &self.parts {
             for ((planner, condition, task), trials) in self.plan.cells(entrant).zip(&part.cells) {
@@ -142,7 +141,7 @@ impl Results {
                 }
             }
         }
-        write_atomically(&folder.join("results.csv"), &table.into_inner()?)
+        Ok(table.into_inner()?)
     }
 
     /// One for each training seed.

@@ -12,6 +12,7 @@ use valuespace_vfs::{Reading, Scale};
 
 use super::agenda::{Subgoal, next_subgoal};
 use super::strips::{Cost, Outcomes, Outset, Task, cheapest_route, cost};
+use super::theory::follow;
 use super::universe::{State, Universe};
 use super::{Map, Theory};
 use crate::memory::key;
@@ -81,6 +82,8 @@ impl Intent {
 struct Pursuit {
     task: Task,
     intent: Option<Intent>,
+    /// Where it last planned from, and the index of the intent's next step there.
+    outset: (State, usize),
     /// How often a subgoal was chosen in each state.
     choices: Map<State, usize>,
 }
@@ -139,14 +142,16 @@ impl Symbolic {
             goal.iter().map(|&skill| self.universe.done(skill)).eq(task.goal.iter().copied())
                 && task.fits(&task.state(&readings))
         };
-        let Pursuit { task, intent, mut choices } = match self.pursuits[outcomes as usize].take() {
-            Some(pursuit) if is_current(&pursuit) => pursuit,
-            _ => Pursuit {
-                task: Task::new(rules, outcomes, self.universe.clone(), &readings, &goal)?,
-                intent: None,
-                choices: Map::default(),
-            },
-        };
+        let Pursuit { task, intent, mut choices, .. } =
+            match self.pursuits[outcomes as usize].take() {
+                Some(pursuit) if is_current(&pursuit) => pursuit,
+                _ => Pursuit {
+                    task: Task::new(rules, outcomes, self.universe.clone(), &readings, &goal)?,
+                    intent: None,
+                    outset: Default::default(),
+                    choices: Map::default(),
+                },
+            };
         let outset = self.outset(&task, query, &readings);
         // An intent, and the index of its next step.
         let resumed = intent.and_then(|it| it.resume(&task, &outset).map(|index| (it, index)));
@@ -166,8 +171,9 @@ impl Symbolic {
                 reason: Some(Reason { subgoal: intent.subgoal.clone(), rule }),
             }
         });
-        self.pursuits[outcomes as usize] =
-            Some(Pursuit { task, intent: course.map(|it| it.0), choices });
+        let (intent, index) = course.unzip();
+        let outset = (outset.state, index.unwrap_or(0));
+        self.pursuits[outcomes as usize] = Some(Pursuit { task, intent, outset, choices });
         Ok(plan)
     }
 }
@@ -177,5 +183,20 @@ impl Planner for Symbolic {
         ensure!(query.goal.is_all_done(), "the symbolic planner only aims for skills to be done");
         let mut plans = Outcomes::IN_TURN.into_iter().map(|outcomes| self.pursue(outcomes, query));
         plans.find_map(Result::transpose).transpose()
+    }
+
+    fn completed(&self) -> Option<Option<Vec<usize>>> {
+        let mut pursuits = self.pursuits.iter().flatten();
+        let (Pursuit { task, outset: (state, index), .. }, intent) =
+            pursuits.find_map(|it| Some((it, it.intent.as_ref()?)))?;
+        let first = &intent.steps[*index..];
+        let next =
+            |task: &Task, outset: &Outset| Some(Intent::choose(&self.theory, task, outset)?.steps);
+        let rest = follow(task, task.after(state, first), next);
+        Some(
+            rest.map(|rest| {
+                first.iter().chain(&rest).map(|&step| task.steps[step].skill).collect()
+            }),
+        )
     }
 }

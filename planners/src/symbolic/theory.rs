@@ -187,7 +187,7 @@ impl Theory {
     pub fn pddl(&self, problem: &Problem) -> Result<Pddl> {
         let outcomes = self.course(problem)?.map_or(Outcomes::Likeliest, |(task, _)| task.outcomes);
         let Problem { names, readings, goal } = problem;
-        Ok(Pddl::new(&self.rules, outcomes, self.universe(names)?, readings, goal))
+        Pddl::new(&self.rules, outcomes, self.universe(names)?, readings, goal)
     }
 
     /// The plan of [`solve`](Self::solve), as actions of the [PDDL](Self::pddl) domain.
@@ -237,7 +237,7 @@ fn skills((task, steps): Course) -> Vec<usize> {
     steps.into_iter().map(|step| task.steps[step].skill).collect()
 }
 
-fn follow(
+pub(super) fn follow(
     task: &Task,
     mut state: State,
     next: impl Fn(&Task, &Outset) -> Option<Vec<usize>>,

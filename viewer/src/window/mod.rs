@@ -12,6 +12,7 @@ use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
 
+pub use self::screenshot::SCREENSHOT;
 use crate::{Layout, Viewer};
 
 #[derive(Resource, Deref, DerefMut)]

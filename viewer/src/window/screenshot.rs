@@ -1,15 +1,15 @@
-use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use bevy::diagnostic::FrameCount;
-use bevy::image::ImageFormat;
 use bevy::prelude::*;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
-use valuespace::agent::write_atomically;
+use valuespace::gym::files::FileKind;
 
 use super::startup;
 
+pub const SCREENSHOT: FileKind =
+    FileKind { name: "screenshot", extension: Some("png"), signature: b"tEXtSoftware\0valuespace" };
 /// By this frame the shaders have loaded and the panels have found their scale.
 const FRAME: u32 = 12;
 
@@ -27,8 +27,12 @@ pub(super) fn run_and_save(mut app: App, path: &Path) -> Result<()> {
     });
     startup::run(app)?;
     let image = captured.try_recv().ok().context("the window closed before the screenshot")?;
-    let format = ImageFormat::Png.as_image_crate_format().context("bevy lacks PNG support")?;
-    let mut png = Cursor::new(Vec::new());
-    image.try_into_dynamic()?.to_rgb8().write_to(&mut png, format)?;
-    write_atomically(path, png.get_ref())
+    let (image, mut bytes) = (image.try_into_dynamic()?.to_rgb8(), Vec::new());
+    let mut encoder = png::Encoder::new(&mut bytes, image.width(), image.height());
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.add_text_chunk("Software".into(), "valuespace".into())?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&image)?;
+    writer.finish()?;
+    SCREENSHOT.write(path, &bytes)
 }

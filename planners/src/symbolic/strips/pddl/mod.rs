@@ -1,36 +1,28 @@
-//! The likeliest-outcome model as plain STRIPS in PDDL, and plans in the form that planners print.
+//! The likeliest-outcome model as plain STRIPS in PDDL.
 
-use anyhow::{Context, Result, ensure};
+mod names;
+mod plans;
 
+use anyhow::{Result, ensure};
+
+use self::names::Namer;
 use super::{Atom, Operator, Outcomes, operators};
 use crate::symbolic::Map;
 use crate::symbolic::rules::{RuleSet, Symbol};
-use crate::symbolic::universe::{State, Universe};
+use crate::symbolic::universe::{Pattern, State, Universe};
 
 const VARIABLES: [&str; 4] = ["?x", "?y", "?z", "?w"];
-/// Words that PDDL readers keep for themselves, and the two that this file brings.
-const RESERVED: [&str; 24] = [
-    "and", "or", "not", "imply", "exists", "forall", "when", "either", "object", "number",
-    "define", "domain", "problem", "at", "over", "start", "end", "all", "always", "sometime",
-    "increase", "decrease", "assign", "differ",
-];
+/// For the actions of one operator, times the objects that each lists.
+const MAX_LISTED: usize = 5_000_000;
 
-/// Makes names that are legal in PDDL and differ from one another, whatever users called things.
-struct Namer(Vec<String>);
-
-impl Namer {
-    fn name(&mut self, wish: &str) -> String {
-        let legal = |it: char| if it.is_ascii_alphanumeric() || it == '-' { it } else { '_' };
-        let mut stem: String = wish.to_ascii_lowercase().chars().map(legal).collect();
-        if !stem.starts_with(|it: char| it.is_ascii_alphabetic()) {
-            stem.insert(0, 'x');
-        }
-        let mut names =
-            [stem.clone()].into_iter().chain((2..).map(|count| format!("{stem}-{count}")));
-        let name = names.find(|name| !self.0.contains(name)).expect("the names never run out");
-        self.0.push(name.clone());
-        name
-    }
+/// An operator, with objects pinned to some of its variables.
+///
+/// An effect such as "near nothing but ?y" lists the atoms that it deletes. Planners disagree about
+/// an atom that is both added and deleted, so there is one action for each ?y, which leaves it out.
+struct Action {
+    operator: usize,
+    pins: Vec<(usize, usize)>,
+    name: String,
 }
 
 /// A domain and a problem for other planners.
@@ -40,6 +32,9 @@ pub struct Pddl {
     goal: Vec<usize>,
     objects: Vec<String>,
     operators: Vec<(Operator, String)>,
+    actions: Vec<Action>,
+    /// If any action pins objects: for each object, the predicate that holds of it alone.
+    identities: Vec<String>,
     /// With their names and arities.
     symbols: Vec<(Symbol, String, usize)>,
     /// For a family that does not apply to all objects, the predicate that says where it does.
@@ -53,9 +48,9 @@ impl Pddl {
         universe: Universe,
         readings: &[f32],
         goal: &[usize],
-    ) -> Self {
-        let (vocabulary, mut namer) = (&rules.vocabulary, Namer(RESERVED.map(Into::into).into()));
-        let objects = universe.objects.iter().map(|object| namer.name(object)).collect();
+    ) -> Result<Self> {
+        let (vocabulary, mut namer) = (&rules.vocabulary, Namer::new());
+        let objects: Vec<_> = universe.objects.iter().map(|object| namer.name(object)).collect();
         let operators = operators(rules, outcomes);
         let mut symbols: Vec<_> = (0..vocabulary.predicates.len()).map(Symbol::Is).collect();
         symbols.extend(operators.iter().flat_map(|it| &it.needs).map(|atom| atom.symbol));
@@ -89,9 +84,12 @@ impl Pddl {
             let name = namer.name(&vocabulary.families[operator.family].name);
             (operator, name)
         };
-        let operators = operators.into_iter().map(named).collect();
+        let operators: Vec<_> = operators.into_iter().map(named).collect();
+        let actions = actions(&operators, &objects, &mut namer)?;
+        let pinned = objects.iter().filter(|_| actions.iter().any(|it| !it.pins.is_empty()));
+        let identities = pinned.map(|object| namer.name(&format!("is-{object}"))).collect();
         let (state, goal) = (universe.state(readings), goal.to_vec());
-        Self { universe, state, goal, objects, operators, symbols, offers }
+        Ok(Self { universe, state, goal, objects, operators, actions, identities, symbols, offers })
     }
 
     /// STRIPS cannot say "for all", so an effect on every object lists them, as constants.
@@ -120,15 +118,15 @@ impl Pddl {
         }
         let predicates = (self.symbols.iter().map(|it| self.symbol(it.0, &VARIABLES)))
             .chain((0..self.symbols.len()).filter_map(|family| self.offer(family, &VARIABLES)))
+            .chain(self.identities.iter().map(|name| list(name, &VARIABLES[..1])))
             .chain([list("differ", &VARIABLES[..2])]);
         text += &format!("  (:predicates\n    {})\n", Vec::from_iter(predicates).join("\n    "));
-        for (operator, name) in &self.operators {
-            text += &self.action(operator, name);
-        }
+        text.extend(self.actions.iter().map(|action| self.action(action)));
         text + ")\n"
     }
 
-    fn action(&self, operator: &Operator, name: &str) -> String {
+    fn action(&self, Action { operator, pins, name }: &Action) -> String {
+        let (operator, _) = &self.operators[*operator];
         let atom = |atom: &Atom| {
             self.symbol(
                 atom.symbol,
@@ -139,11 +137,18 @@ impl Pddl {
             (0..second).map(move |first| list("differ", &[VARIABLES[first], VARIABLES[second]]))
         });
         let needs = (self.offer(operator.family, &VARIABLES).into_iter())
+            .chain(
+                pins.iter().map(|&(it, object)| list(&self.identities[object], &[VARIABLES[it]])),
+            )
             .chain(differences)
             .chain(operator.needs.iter().map(atom));
         let cleared = operator.clears.iter().flat_map(|&(pattern, anchor)| {
-            self.objects.iter().map(move |object| {
-                let terms = pattern.filled(object.as_str(), VARIABLES[anchor.unwrap_or(0)]);
+            let is_spared = move |object| {
+                spared(operator, pattern, anchor).any(|variable| pins.contains(&(variable, object)))
+            };
+            (0..self.objects.len()).filter(move |&it| !is_spared(it)).map(move |object| {
+                let terms =
+                    pattern.filled(self.objects[object].as_str(), VARIABLES[anchor.unwrap_or(0)]);
                 self.symbol(Symbol::Is(pattern.predicate), &terms)
             })
         });
@@ -170,6 +175,9 @@ impl Pddl {
         facts.push(
             skills.filter_map(|it| self.offer(it.family, &self.named(&it.objects))).collect(),
         );
+        facts.push(
+            self.identities.iter().zip(&self.objects).map(|(is, it)| list(is, &[it])).collect(),
+        );
         let pairs = tuples(2).filter(|[a, b]| a != b);
         facts.push(pairs.map(|pair| list("differ", &self.named(&pair))).collect());
         let lines = facts.iter().flat_map(|facts| facts.chunks(4)).map(|line| line.join(" "));
@@ -182,60 +190,49 @@ impl Pddl {
             list("and", &Vec::from_iter(goal)),
         )
     }
-
-    /// One line of a plan.
-    pub(in crate::symbolic) fn line(&self, used: &Operator, objects: &[usize]) -> String {
-        let is_used = |(it, _): &&(Operator, _)| (it.rule, it.outcome) == (used.rule, used.outcome);
-        let (_, name) = self.operators.iter().find(is_used).expect("the plan is for this domain");
-        list(name, &self.named(objects)) + "\n"
-    }
-
-    /// The skills of a plan with one action on each line, as `(pick red)` or `pick(red)`.
-    pub fn read_plan(&self, text: &str) -> Result<Vec<usize>> {
-        let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
-        let actions = lines.map(|(index, line)| (index, action_in(line)));
-        let read = |(index, line)| self.skill(line).with_context(|| format!("line {}", index + 1));
-        actions.filter(|(_, line)| !line.is_empty()).map(read).collect()
-    }
-
-    fn skill(&self, line: &str) -> Result<usize> {
-        let line = line.to_ascii_lowercase();
-        let is_gap = |it: char| it.is_whitespace() || "(),".contains(it);
-        let mut words = line.split(is_gap).filter(|word| !word.is_empty());
-        let action = words.next().unwrap_or_default();
-        let (operator, _) = self.operators.iter().find(|it| it.1 == action).with_context(|| {
-            let names: Vec<_> = self.operators.iter().map(|it| it.1.as_str()).collect();
-            format!("\"{action:.40}\" is none of the actions {}", names.join(", "))
-        })?;
-        let object = |word: &str| {
-            let found = self.objects.iter().position(|object| object == word);
-            found.with_context(|| {
-                format!("\"{word:.40}\" is none of the objects {}", self.objects.join(", "))
-            })
-        };
-        let objects = words.map(object).collect::<Result<Vec<_>>>()?;
-        let (expected, arity) = (operator.variables, self.universe.arity(operator.family));
-        ensure!(
-            objects.len() == expected,
-            "`{action}` takes {expected} object(s), not {}",
-            objects.len()
-        );
-        let mut skills = self.universe.skills.iter();
-        skills
-            .position(|it| it.family == operator.family && it.objects[..arity] == objects[..arity])
-            .with_context(|| format!("`{action}` does not apply to these objects"))
-    }
 }
 
-/// Without any comment, and the step number and duration of `0: (pick red) [1]` or `1. pick(red)`.
-fn action_in(line: &str) -> &str {
-    let action = line.split([';', '[']).next().unwrap_or_default();
-    let is_numbering = |it: char| it.is_ascii_digit() || it.is_whitespace() || ".:".contains(it);
-    // No action's name starts with a digit. A number alone is left, to be refused.
-    Some(action.trim_start_matches(is_numbering))
-        .filter(|it| !it.is_empty())
-        .unwrap_or(action)
-        .trim()
+/// The variables whose atoms `operator` adds, though it clears their pattern.
+fn spared(
+    operator: &Operator,
+    pattern: Pattern,
+    anchor: Option<usize>,
+) -> impl Iterator<Item = usize> {
+    let is_cleared = move |atom: &&Atom| {
+        atom.symbol == Symbol::Is(pattern.predicate)
+            && atom.variables.get(1 - pattern.blank).copied() == anchor
+    };
+    operator.adds.iter().filter(is_cleared).map(move |atom| atom.variables[pattern.blank])
+}
+
+fn actions(
+    operators: &[(Operator, String)],
+    objects: &[String],
+    namer: &mut Namer,
+) -> Result<Vec<Action>> {
+    let (mut actions, count) = (Vec::new(), objects.len());
+    for (index, (operator, name)) in operators.iter().enumerate() {
+        let is_spared = |variable: &usize| {
+            let mut clears = operator.clears.iter();
+            clears.any(|&(pattern, anchor)| {
+                spared(operator, pattern, anchor).any(|it| it == *variable)
+            })
+        };
+        let pinned: Vec<usize> = (0..operator.variables).filter(is_spared).collect();
+        let choices = count.pow(pinned.len() as u32);
+        ensure!(
+            choices * count <= MAX_LISTED,
+            "with {count} objects, `{name}` is too long to write in STRIPS: export fewer objects"
+        );
+        for choice in 0..choices {
+            let objects_in_turn = (0..).map(|place| choice / count.pow(place) % count);
+            let pins: Vec<_> = pinned.iter().copied().zip(objects_in_turn).collect();
+            let wish = pins.iter().fold(name.clone(), |wish, pin| wish + "-" + &objects[pin.1]);
+            let name = if pins.is_empty() { wish } else { namer.name(&wish) };
+            actions.push(Action { operator: index, pins, name });
+        }
+    }
+    Ok(actions)
 }
 
 fn list(head: &str, items: &[impl AsRef<str>]) -> String {

@@ -1,0 +1,50 @@
+//! Relearns an agent's model-free policies, and keeps all else.
+
+use anyhow::Result;
+use valuespace_gym::{parallel_map, stream};
+use valuespace_planners::{Experience, PolicyLearner};
+
+use super::schedule::{Stage, schedule};
+use super::whole::walks;
+use super::{Recipe, Step};
+use crate::catalogue::families;
+use crate::starts::SceneSource;
+use crate::{Agent, Provenance, ValueKind};
+
+impl Agent {
+    /// It follows the steps of a whole run that the policies need, which take about a minute.
+    pub fn with_new_policies(mut self, recipe: &Recipe, threads: usize) -> Result<Self> {
+        recipe.check()?;
+        let source = SceneSource::new(recipe.scenario.clone().map(|(_, scenario)| scenario));
+        let rng = &mut stream(recipe.seed, "weights", 0);
+        let mut learners =
+            ValueKind::ALL.map(|_| (Vec::new(), PolicyLearner::new(&families(), 0, rng)));
+        for (index, work) in schedule(recipe).into_iter().enumerate() {
+            let step = Step::new(recipe, index, work, threads);
+            match work.stage {
+                Stage::Explore(kind) => {
+                    learners[kind as usize].0.extend(walks(&self.skills, &source, kind, step)?);
+                }
+                Stage::FitStrategists => {
+                    parallel_map(
+                        threads,
+                        learners.iter_mut().enumerate(),
+                        |(job, (walks, learner))| {
+                            let experience = Experience::new(&families(), 0, walks)?;
+                            learner.fit(&experience, step.amount, step.rate(), &mut step.rng(job))
+                        },
+                    )?;
+                }
+                _ => {}
+            }
+        }
+        let runs = learners.iter().flat_map(|(walks, _)| walks).map(|walk| walk.skills.len()).sum();
+        for (strategy, (_, learner)) in self.strategies.iter_mut().zip(learners) {
+            strategy.policy = Some(learner.net().clone().into());
+        }
+        let command = recipe.command() + " --policy";
+        self.provenance.policy =
+            Some(Provenance { command, steps: runs, ..recipe.provenance() }.into());
+        Ok(self)
+    }
+}

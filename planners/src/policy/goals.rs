@@ -1,0 +1,53 @@
+//! The goals that the policy learns about: lists of axes that are to read "done".
+
+use rand::RngExt;
+use valuespace_gym::Rng;
+use valuespace_vfs::Reading;
+
+use crate::experience::Transition;
+
+/// The share of goals taken from later in the same walk. The rest come from other walks.
+const HINDSIGHT_SHARE: f64 = 0.5;
+/// The share of goals that ask for nearly all of a state, as a place for every object does.
+const ARRANGEMENT_SHARE: f64 = 0.5;
+
+pub(super) fn holds(goal: &[usize], state: &[f32]) -> bool {
+    goal.iter().all(|&axis| state[axis] == Reading::Done.value())
+}
+
+/// A goal to learn about from this run: one that is not yet met, if a few draws find one.
+pub(super) fn relabelled_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
+    let mut goals = std::iter::repeat_with(|| draw_goal(run, rng));
+    goals
+        .by_ref()
+        .take(8)
+        .find(|goal| !holds(goal, run.before))
+        .or_else(|| goals.next())
+        .unwrap_or_default()
+}
+
+/// Some of the outcomes that held together in a real state, chosen family by family. Random walks
+/// seldom treat every object alike, so some goals ask for one skill's outcome on nearly all.
+fn draw_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
+    let families = run.axes.families();
+    let states = if rng.random_bool(HINDSIGHT_SHARE) {
+        run.after
+    } else {
+        &run.peers[rng.random_range(0..run.peers.len())].states
+    };
+    let state = &states[rng.random_range(0..states.len())];
+    let is_arrangement = !run.axes.objects().is_empty() && rng.random_bool(ARRANGEMENT_SHARE);
+    let sweeping = Some(rng.random_range(0..families.len()))
+        .filter(|&family| families[family].arity == 1 && !is_arrangement);
+    let shares = if is_arrangement { [0.0, 1.0, 1.0, 1.0, 1.0] } else { [0.0, 0.0, 0.5, 1.0, 1.0] };
+    let shares: Vec<f64> = families.iter().map(|_| shares[rng.random_range(0..5)]).collect();
+    let is_wanted = |&axis: &usize| {
+        let family = run.axes[axis].family;
+        match sweeping {
+            Some(swept) if family == swept => rng.random_bool(0.85),
+            Some(_) if families[family].arity > 0 => false,
+            _ => holds(&[axis], state) && rng.random_bool(shares[family]),
+        }
+    };
+    (0..run.axes.len()).filter(is_wanted).collect()
+}
