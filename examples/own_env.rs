@@ -11,6 +11,7 @@ use valuespace::gym::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
 
 const CELLS: i64 = 12;
 const TIME_LIMIT: usize = 80;
+const EPISODES: u64 = 100;
 
 #[derive(Default)]
 struct Corridor {
@@ -71,15 +72,18 @@ fn main() -> Result<()> {
         .learn(env, State::Values, Budget { runs: 300, ..Budget::default() }, &mut |_, _| Ok(()))?;
     println!("values at the start: {:.2?}", space.values(&env.reset(Start::seeded(4))?)?);
     for planner in PlannerKind::ALL {
-        let rollout = space.run(env, &[REWARD.into()], planner, 4, 10)?;
-        let skills: Vec<_> = rollout.runs.iter().map(|run| &rollout.names[run.skill]).collect();
-        println!("{}: {skills:?}", planner.name());
-        ensure!(rollout.success, "it failed: {}", rollout.ending);
+        let rollouts =
+            (0..EPISODES).map(|seed| space.run(env, &[REWARD.into()], planner, seed, 10));
+        let rollouts = rollouts.collect::<Result<Vec<_>>>()?;
+        let skills = Vec::from_iter(rollouts[0].runs.iter().map(|it| &rollouts[0].names[it.skill]));
+        let successes = rollouts.iter().filter(|rollout| rollout.success).count() as u64;
+        println!("{}: {skills:?}; {successes} of {EPISODES} episodes succeeded", planner.name());
+        ensure!(successes == EPISODES, "`{}` failed", planner.name());
     }
     Ok(())
 }
 
 #[test]
-fn every_planner_fetches_the_key_and_leaves() {
+fn every_planner_fetches_the_key_and_leaves_from_every_start() {
     main().unwrap();
 }

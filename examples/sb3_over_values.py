@@ -1,12 +1,25 @@
-"""Stable-Baselines3's PPO, with its defaults, chooses skills from their values to stow a block."""
+"""Stable-Baselines3's PPO, with its defaults, chooses skills from their values to stow a block.
+
+python examples/sb3_over_values.py
+"""
+
+import argparse
+import pathlib
 
 import gymnasium as gym
+import torch
 from stable_baselines3 import PPO
 
 import valuespace  # noqa: F401
+from sb3_weights import learn_or_load
+
+parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+parser.add_argument("--out", type=pathlib.Path, help="keeps the weights for a second run")
+flags = parser.parse_args()
+torch.set_num_threads(1)
 
 env = gym.make("valuespace/TabletopSkills-v0", task="stow")
-model = PPO("MlpPolicy", env, seed=0).learn(100_000)
+model = learn_or_load(PPO("MlpPolicy", env, seed=0), 100_000, flags.out, "stow")
 
 successes = 0
 for seed in range(2_000_000, 2_000_200):

@@ -4,6 +4,7 @@ python examples/sb3_skills.py
 """
 
 import argparse
+import pathlib
 
 import torch
 from stable_baselines3 import PPO
@@ -11,6 +12,7 @@ from stable_baselines3.common.env_util import make_vec_env
 
 import rooms
 import valuespace as vs
+from sb3_weights import learn_or_load
 
 # Cells of the 7x7 view: the agent stands at (3, 6) and looks towards (3, 0).
 AHEAD, LEFT, RIGHT = (3, 5), (2, 6), (4, 6)
@@ -38,7 +40,7 @@ def is_in_doorway(observation):
     return cells(observation)[LEFT][WALL] > 0 and cells(observation)[RIGHT][WALL] > 0
 
 
-def skill(lesson, steps, is_done, is_in_place):
+def skill(lesson, steps, folder, is_done, is_in_place):
     """A critic never sees the states in which its skill is done or out of place, and says anything
     there. So simple tests of the observation settle those, and the critic the rest."""
     envs = make_vec_env(lesson.make_env, n_envs=16, seed=0)
@@ -52,7 +54,7 @@ def skill(lesson, steps, is_done, is_in_place):
         gamma=0.93,
         seed=0,
     )
-    model.learn(steps)
+    learn_or_load(model, steps, folder, lesson.name)
 
     def value(observation):
         if is_done(observation):
@@ -70,14 +72,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--steps", type=int, default=150_000, help="of PPO, for each long skill")
     parser.add_argument("--episodes", type=int, default=200)
+    parser.add_argument("--out", type=pathlib.Path, help="keeps the weights for a second run")
     flags = parser.parse_args()
     torch.set_num_threads(1)
 
     find_door, enter, reach_goal = rooms.MULTI_ROOM_LESSONS
     skills = [
-        skill(find_door, flags.steps, faces_closed_door, lambda obs: not sees_goal(obs)),
-        skill(enter, flags.steps // 8, is_in_doorway, faces_door),
-        skill(reach_goal, flags.steps, lambda obs: False, sees_goal),
+        skill(find_door, flags.steps, flags.out, faces_closed_door, lambda obs: not sees_goal(obs)),
+        skill(enter, flags.steps // 8, flags.out, is_in_doorway, faces_door),
+        skill(reach_goal, flags.steps, flags.out, lambda obs: False, sees_goal),
     ]
     space = vs.ValueSpace(rooms.multi_room(4), skills).learn(runs=min(1500, flags.steps // 50))
     seeds = range(1_000_000, 1_000_000 + flags.episodes)

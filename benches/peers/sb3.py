@@ -1,4 +1,7 @@
-"""Stable-Baselines3's PPO on `pick`: our env on two threads, our curriculum and our settings."""
+"""Stable-Baselines3's PPO on `pick`: our env on two threads, and our curriculum.
+
+docs/speed.md lists the settings that it shares with ours, and those that it does not.
+"""
 
 import math
 import time

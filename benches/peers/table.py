@@ -81,13 +81,6 @@ def pick(_):
     yield time_row("Seconds until `pick` reaches 95%", "Stable-Baselines3 PPO", *medians)
 
 
-def arms(options):
-    env = gym.make("valuespace/Tabletop-v0", blocks=3)
-    ours = pace.simulated_seconds(env, twin.CONTROL_PERIOD, 300)
-    for peer, theirs in json.loads(output(options.arms_python, pace.__file__)).items():
-        yield rate_row("Simulated s/s from Python", f"{peer}, a whole arm", ours, theirs)
-
-
 def train(options):
     def seconds(command):
         with tempfile.TemporaryDirectory() as folder:
@@ -101,9 +94,8 @@ def train(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (physics, threads, networks, pick, arms, train)}
+    parts = {part.__name__: part for part in (physics, threads, networks, pick, train)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--arms-python", required=True, help="a Python that has the arms' packages")
     parser.add_argument("--other-build", type=Path, help="a binary to race `train` against")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()

@@ -48,6 +48,7 @@ fn a_file_as_people_save_and_type_it_reads_the_same() {
         format!("\u{feff}{FULL}"),
         FULL.to_uppercase(),
         FULL.replace("colour", "color"),
+        FULL.replace("[\"in_drawer(red)\", \"drawer_open\"]", "'in_drawer(red), drawer_open'"),
         FULL.replace("\"red\"", "' Red '").replace('(', " ( "),
         FULL.replace("\", \"drawer_open", "; drawer_open,").replace("red)", "red,)"),
     ] {
@@ -67,6 +68,10 @@ fn errors_name_the_file_the_line_and_the_nearest_word() {
         ("\"pink\"", "\"pnk\"", "line 6: unknown colour \"pnk\": the nearest is `pink`"),
         ("on(soap", "on(sope", "line 9: unknown block \"sope\": the nearest is `soap`"),
         ("cylinder", "cilinder", "line 12: unknown shape \"cilinder\": the nearest is `cylinder`"),
+        ("mass", "weight", "line 6: unknown key \"weight\": write `mass`"),
+        ("\"pink\"", "\"grey\"", "line 6: unknown colour \"grey\" (valid here"),
+        ("on(soap", "on(jam jar", "line 9: `jam jar` is one of the scenario's `objects`"),
+        ("0.035]", "0.06]", "a block must fit between the fingers"),
         ("= 3", "= 16", "line 3: the table takes at most 16 distractors"),
         ("= 3", "= 2.5", "line 3: expected a whole number"),
         ("mass = 0.1", "mass = 100", "line 6: `mass` is in kilograms"),

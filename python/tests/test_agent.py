@@ -43,6 +43,22 @@ def test_plans_are_named_skills():
         agent.plan(observation, task="tower", blocks=2)
 
 
+@pytest.mark.parametrize("planner", ["mpc", "search", "policy", "symbolic"])
+def test_a_plan_reaches_its_goal_or_there_is_none(planner):
+    agent, solved = vs.Agent(), 0
+    motor = gym.make("valuespace/Tabletop-v0", task="tower", blocks=4)
+    env = gym.make("valuespace/TabletopSkills-v0", task="tower", blocks=4)
+    for seed in range(20):
+        observation, _ = motor.reset(seed=seed)
+        env.reset(seed=seed)
+        keywords = {"blocks": 4, "goal": env.unwrapped.goal, "planner": planner}
+        plan = agent.plan(observation, **keywords)
+        partial = agent.plan(observation, partial=True, **keywords)
+        assert partial and len(partial) <= len(plan)
+        solved += [env.step(env.unwrapped.skills.index(skill))[1] for skill in plan][-1]
+    assert solved >= 18
+
+
 def test_run_and_the_installed_command_play_the_same_episodes(tmp_path):
     words = "run --task swap --disturb --planner search --episodes 12 --seed 5 --trace trace.jsonl"
     subprocess.run([COMMAND, *words.split()], cwd=tmp_path, check=True, capture_output=True)

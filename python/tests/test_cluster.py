@@ -4,6 +4,7 @@ import threading
 import time
 
 import psutil
+import pytest
 
 from valuespace import _native
 
@@ -26,17 +27,35 @@ def kill_one_busy_worker(killed, stop):
         time.sleep(0.02)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def local_cluster():
+    ray.init(address="local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
+    yield
+    ray.shutdown()
+
+
+def test_a_failed_shard_costs_no_other_its_work(tmp_path, monkeypatch):
+    def run_shard(flags, shard, threads):
+        if shard == "1/3":
+            raise OSError("no space left")
+        time.sleep(1)
+        return {"bench.json": shard.encode()}
+
+    monkeypatch.setattr(cluster, "_run_shard", run_shard)
+    with pytest.raises(RuntimeError, match=r"(?s)these shards failed: 1/3\..*no space left"):
+        cluster.bench(tmp_path, FLAGS, shards=3)
+    assert sorted(it.read_text() for it in tmp_path.glob("shards/*/bench.json")) == ["2/3", "3/3"]
+
+
 def test_merged_results_equal_one_process_though_a_worker_is_killed(tmp_path):
     summary = _native.output(["valuespace", "bench", "--out", str(tmp_path / "single"), *FLAGS])
     killed, stop = [], threading.Event()
-    ray.init(address="local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
     try:
         threading.Thread(target=kill_one_busy_worker, args=(killed, stop), daemon=True).start()
         assert cluster.bench(tmp_path / "ray", FLAGS, shards=4) == summary
         assert cluster.bench(tmp_path / "ray", FLAGS, shards=4) == summary
     finally:
         stop.set()
-        ray.shutdown()
     assert killed
     tables = [(tmp_path / name / "results.csv").read_bytes() for name in ("single", "ray")]
     assert tables[0] == tables[1]

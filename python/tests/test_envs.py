@@ -1,4 +1,5 @@
 import copy
+import json
 import multiprocessing
 import pickle
 import threading
@@ -165,3 +166,51 @@ def test_a_picture_has_the_size_asked_for_and_shows_the_blocks():
     red, green, blue = np.moveaxis(env.render().astype(int), -1, 0)
     assert red.shape == (160, 200)
     assert (blue > 2 * green).sum() > 20 and (red > 3 * green).sum() > 20
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "keywords", "length"),
+    [
+        (MOTOR, 5, {}, 5),
+        (MOTOR, 500, {}, 500),
+        (MOTOR, -1, {}, 300),
+        (MOTOR, 9, {"max_steps": 4}, 4),
+        (SKILLS, 14, {}, 14),
+        ("valuespace/Practice-v0", 5, {}, 5),
+        ("valuespace/Practice-v0", 100, {}, 100),
+    ],
+)
+def test_a_time_limit_means_the_same_however_envs_are_made(name, limit, keywords, length):
+    for mode in ("sync", "vector_entry_point"):
+        envs = gym.make_vec(name, 1, vectorization_mode=mode, max_episode_steps=limit, **keywords)
+        envs.reset(seed=0)
+        idle = np.zeros(envs.action_space.shape, envs.action_space.dtype)
+        ends = [step[3][0] for step in play(envs, [idle] * (2 * length + 1))]
+        assert np.flatnonzero(ends).tolist() == [length - 1, 2 * length], mode
+
+
+def test_an_episode_that_ends_on_its_last_step_is_also_truncated():
+    for mode in ("sync", "vector_entry_point"):
+        envs = gym.make_vec(
+            SKILLS, vectorization_mode=mode, max_episode_steps=1, goal="drawer_open"
+        )
+        envs.reset(seed=0)
+        assert [flags[0] for flags in envs.step([0])[2:4]] == [True, True]
+
+
+def test_a_vector_env_shows_its_goals_and_keeps_no_array_that_it_returned():
+    ours = gym.make_vec(MOTOR, 3, task="tower")
+    theirs = gym.make_vec(MOTOR, 3, task="tower", vectorization_mode="sync")
+    expected, mask = theirs.reset(seed=0)[0], np.array([True, False, False])
+    ours.reset(seed=0)[0].fill(0)
+    assert ours.unwrapped.goal == ours.get_attr("goal") == theirs.get_attr("goal")
+    assert len({str(goal) for goal in ours.unwrapped.goal}) > 1
+    assert np.array_equal(ours.reset(seed=0, options={"reset_mask": mask})[0], expected)
+
+
+def test_a_skill_level_video_takes_about_as_long_as_the_robot(tmp_path):
+    trace = tmp_path / "trace"
+    vs._native.output(["valuespace", "run", "--episodes", "10", "--trace", str(trace)])
+    seconds = np.mean([json.loads(line)["steps"] for line in trace.read_text().splitlines()]) / 10
+    for env in (gym.make(SKILLS), gym.make_vec(SKILLS, 1)):
+        assert 1 / env.metadata["render_fps"] == pytest.approx(seconds, rel=0.3)

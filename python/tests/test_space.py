@@ -54,6 +54,14 @@ def test_every_planner_chains_the_skills(space, planner, goal):
     assert rollout.values.shape == (3, 3)
 
 
+@pytest.mark.parametrize("planner", ["mpc", "search", "policy", "symbolic"])
+def test_a_plan_is_whole_or_there_is_none(space, planner):
+    dark = {"plugged": 0, "lit": 0}
+    assert space.plan(dark, "<light>, plug", planner=planner) == ["plug", "<light>"]
+    # Either half can be had, but not both.
+    assert space.plan(dark, ["plug", "unplug", "<light>"], planner=planner) is None
+
+
 def test_a_saved_space_plans_alike_and_runs_without_asking_the_checks(space, tmp_path):
     space.save(tmp_path / "lamp.vs")
     asked = []
@@ -98,6 +106,10 @@ def test_the_raw_baseline_has_a_policy_and_no_model():
     assert space.run("reward", planner="policy").success
     with pytest.raises(ValueError, match="no model"):
         space.run("reward")
+    dark = {"plugged": 0, "lit": 0}
+    assert space.plan(dark, "reward", planner="policy", partial=True) == ["plug"]
+    with pytest.raises(ValueError, match="ask for a partial one"):
+        space.plan(dark, "reward", planner="policy")
 
 
 @pytest.mark.parametrize("part", ["policy", "value", "success"])

@@ -5,6 +5,8 @@ import sys
 
 import gymnasium as gym
 import pytest
+from unified_planning.engines.compilers import Grounder
+from unified_planning.io import PDDLReader
 
 import valuespace as vs
 
@@ -62,6 +64,19 @@ def test_other_planners_read_our_pddl_and_we_run_their_plans(flags, tmp_path):
     assert not symbolic.is_valid(tmp_path, "\n".join(rest))
 
 
+def test_no_action_adds_and_deletes_one_atom(tmp_path):
+    symbolic.command("rules", "--out", tmp_path, "--blocks", 3, "--goal", "near(red, blue)")
+    problem = PDDLReader().parse_problem(*(f"{tmp_path}/{it}.pddl" for it in ("domain", "problem")))
+    actions = Grounder().compile(problem).problem.actions
+    assert sum(action.name.startswith("move_near") for action in actions) == 6
+    for action in actions:
+        added = {it.fluent for it in action.effects if it.value.is_true()}
+        assert not added & {it.fluent for it in action.effects if it.value.is_false()}, action
+    (tmp_path / "plain.txt").write_text("(move_near red blue)")
+    flags = ["--blocks", 3, "--goal", "near(red, blue)", "--plan", tmp_path / "plain.txt"]
+    assert "Success" in symbolic.command("run", *flags)
+
+
 def test_the_sketch_tidies_fifty_blocks():
     theory, rng = vs.Agent().theory(), random.Random(0)
     for _ in range(5):
@@ -77,7 +92,7 @@ def test_the_agent_states_its_problem():
 
 
 def test_sketches_deliver_on_larger_grids():
-    assert delivery.main(grids=2) == [2, 2]
+    assert delivery.main() == [20, 20]
 
 
 def test_rules_from_few_objects_run_many(lamp_theory, tmp_path):
@@ -92,7 +107,7 @@ def test_rules_from_few_objects_run_many(lamp_theory, tmp_path):
 
 
 def test_any_names_make_valid_pddl(lamp_theory, tmp_path):
-    names = ["and", "Light", "light", "1 é", "a;b", "not"]
+    names = ["and", "Light", "light", "1 é", "a;b", "not", "goal", "init", "action", "sin"]
     space = lamp_space(names)
     problem = space.problem(space.env.reset()[0], [f"light({name})" for name in names])
     for name, text in zip(("domain", "problem"), lamp_theory.pddl(problem), strict=True):

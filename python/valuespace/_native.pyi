@@ -60,7 +60,12 @@ class Agent:
     def theory(self, values: str) -> Theory: ...
     def problem(self, observation: ArrayLike, scenario: Scenario, values: str) -> Problem: ...
     def plan(
-        self, observation: ArrayLike, scenario: Scenario, planner: tuple[str, bool], values: str, seed: int
+        self,
+        observation: ArrayLike,
+        scenario: Scenario,
+        planner: tuple[str, bool],
+        values: str,
+        seed: int,
     ) -> list[str] | None: ...
     def run(
         self,

@@ -49,7 +49,7 @@ def bench(out: Path, flags: Sequence[str] = (), *, shards: int = 3, threads: int
             shard = running.pop(done)
             try:
                 _keep(ray.get(done), folders[shard])
-            except Exception as error:
+            except (ray.exceptions.RayError, OSError) as error:
                 failures[shard] = error
     finally:
         for reference in running:

@@ -101,7 +101,7 @@ impl Train {
             pixels_for: None,
         };
         RunFolder::fill(&self.out, || {
-            note("relearning the policy, which takes a minute or two at effort 1");
+            note("relearning the policy, which takes a few minutes at effort 1");
             agent.with_new_policies(&recipe, self.threads.count())
         })
     }

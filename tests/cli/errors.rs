@@ -9,12 +9,23 @@ fn bad_input_is_refused_with_its_cause() {
         .unwrap();
     fs::write(folder.path().join("huge.toml"), vec![b' '; 2 << 20]).unwrap();
     fs::write(folder.path().join("one.toml"), "blocks = ['red']\ngoal = ['drawer_open']").unwrap();
+    let mug = "blocks = ['red']\nobjects = [{ name = 'mug' }]\ngoal = 'drawer_open, holding(red)'";
+    fs::write(folder.path().join("mug.toml"), mug).unwrap();
     for (words, cause) in [
-        ("run --goal in_drawer(green)", "unknown block \"green\""),
+        (
+            "run --goal in_drawer(green)",
+            "unknown block \"green\": this scene has blue, red; a task needs 3",
+        ),
+        ("run --goal pick(red)", "unknown fact \"pick\": write `holding`"),
+        ("run --goal 'on(red, table)'", "write `on_counter(red)`"),
+        ("run --goal 'in(red, drawer)'", "write `in_drawer(red)`"),
+        ("run --goal holding(banana)", "unknown block \"banana\" (valid here"),
+        ("run --goal fly(red)", "unknown fact \"fly\" (valid here"),
+        ("run --scenario mug.toml --goal holding(mug)", "`mug` is one of the scenario's `objects`"),
         ("run --goal inside(blue)", "unknown fact \"inside\""),
         ("run --goal 'drawer_open, drawer_closed'", "contradicts"),
         ("run --blocks 11", "1 to 10 blocks"),
-        ("run --task tidy --blocks 7", "1 to 6 blocks"),
+        ("run --task tidy --blocks 7", "1 to 6 blocks, not 7, because the drawer holds no more"),
         ("run --distractors 17", "at most 16"),
         ("run --distractors 18446744073709551615", "at most 16"),
         ("run --task stwo", "stow"),
@@ -34,6 +45,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("train --out new --resume", "no run to resume"),
         ("train --out new --agent .", "are for --observe pixels"),
         ("rules --out new --observe pixels", "pixels may hide"),
+        ("train --out . --policy", "is not empty"),
         ("train --out new --effort 0", "the effort must be"),
         ("train --out new --scenario one.toml", "at least two blocks"),
     ] {
@@ -41,7 +53,7 @@ fn bad_input_is_refused_with_its_cause() {
     }
     assert_eq!(
         fs::read_dir(folder.path()).unwrap().count(),
-        3,
+        4,
         "a refused command leaves nothing behind"
     );
 }
@@ -72,7 +84,7 @@ fn a_damaged_or_mismatched_agent_is_refused_by_name() {
     write(&manifest.replace('\n', "\r\n"), &weights);
     assert_eq!(output(folder.path(), "run --agent ."), output(folder.path(), "run"));
     for (from, to, cause) in [
-        ("\"format_version\": 1", "\"format_version\": 9", "format version 9"),
+        ("\"format_version\": 2", "\"format_version\": 9", "format version 9"),
         ("\"env_version\": 1", "\"env_version\": 9", "env version 9"),
         ("\"pick\"", "\"grab\"", "grab"),
         ("hand_yaw", "wrist", "observation layout"),

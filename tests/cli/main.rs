@@ -4,6 +4,7 @@ mod bench;
 #[cfg(unix)]
 mod docs;
 mod errors;
+mod files;
 mod options;
 mod rules;
 mod run;

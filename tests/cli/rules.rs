@@ -30,9 +30,15 @@ fn an_exported_plan_runs_on_the_robot_and_a_wrong_one_does_not() {
     let told = output(folder, &format!("run --plan pddl/plan.txt {scene}"));
     assert!(told.contains("Success"));
     let numbered = |(step, line)| format!("{step}.000: {line} [1.000]\n");
+    let shouted =
+        |(step, line): (_, &str)| format!("{step:5}: {}\n", line.trim_matches(['(', ')']));
+    let ff: String = plan.to_uppercase().lines().enumerate().map(shouted).collect();
     for text in [
         format!("\u{feff}{}; cost = 7", plan.to_uppercase().replace('\n', " \r\n\r\n")),
         plan.lines().enumerate().map(numbered).collect(),
+        format!(
+            "ff: parsing domain file\nff: found legal plan as follows\n\nstep {ff}\ntime spent: 0\n  0.00 seconds total time"
+        ),
     ] {
         fs::write(folder.join("saved.txt"), text).unwrap();
         assert_eq!(output(folder, &format!("run --plan saved.txt {scene}")), told);

@@ -50,6 +50,35 @@ fn the_embedded_agent_solves_every_task() {
 }
 
 #[test]
+fn mpc_and_the_policy_build_tall_towers_and_take_others_apart() {
+    for planner in ["mpc", "policy"] {
+        for task in ["tower --blocks 5", "random --blocks 8", "tidy --blocks 6"] {
+            let summary = json(&format!("run --planner {planner} --task {task} --episodes 60"));
+            let number = |key: &str| summary[key].as_f64().unwrap();
+            assert!(number("successes") >= 55.0, "{task}: {summary}");
+            assert!(
+                number("mean_skills") <= 1.1 * number("mean_optimal_skills"),
+                "{task}: {summary}"
+            );
+        }
+    }
+}
+
+#[test]
+fn false_claims_are_the_failures_that_were_declared_done() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    // The agent has never met blocks so small, and misreads some of their towers.
+    let blocks =
+        ["a", "b", "c"].map(|name| format!("{{ name = '{name}', size = 0.02 }}")).join(",");
+    fs::write(&file, format!("blocks = [{blocks}]\ngoal = 'on(a, b), on(b, c)'")).unwrap();
+    let words = format!("run --scenario '{}' --episodes 60", file.path().display());
+    let text = output(repository(), &words);
+    let claims = text.matches("The values say that the goal holds. Failure").count();
+    assert!(claims > 0 && text.contains(&format!("claims     {claims} false")), "{text}");
+    assert_eq!(json(&words)["false_claims"], claims);
+}
+
+#[test]
 fn a_blocked_drawer_ends_with_a_reason_and_not_with_the_budget() {
     for planner in ["mpc", "search", "policy", "symbolic"] {
         let command = format!("run --scenario scenarios/blocked-drawer.toml --planner {planner}");

@@ -119,3 +119,14 @@ fn a_damaged_checkpoint_is_refused_and_kept() {
     assert_refused(folder.path(), "train --out stopped --resume", "checkpoint is damaged");
     assert_eq!(fs::read(checkpoint).unwrap(), half);
 }
+
+#[test]
+fn a_new_policy_leaves_the_rest_of_an_agent_as_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    output(folder, &format!("{BRIEF} --policy --out new"));
+    let run = |flags: &str| output(folder, &format!("run --task tower {flags}"));
+    assert_eq!(run("--agent new --observe pixels"), run("--observe pixels"));
+    assert_ne!(run("--agent new --planner policy"), run("--planner policy"));
+    assert_eq!(fs::read_dir(folder.join("new")).unwrap().count(), 3);
+}

@@ -59,6 +59,7 @@ fn an_unfinished_run_ends_with_its_settings_weights_and_curves() {
     let read = |name| fs::read(run.path().join(name)).unwrap();
     assert!(read("curves.csv") == fs::read(stored("run/curves.csv")).unwrap());
     let mut networks = load_networks(&read("weights.safetensors")).unwrap();
+    // Policies have gained inputs since. `Agent::load` has checked that these fit.
     networks.retain(|name, _| !name.starts_with("policy."));
     assert_eq!(crc32fast::hash(&save_networks(&networks).unwrap()), 182_203_636);
 }
@@ -70,6 +71,27 @@ fn a_benchmark_gives_the_same_results() {
     let table = fs::read(out.path().join("results.csv")).unwrap();
     assert!(table == fs::read(stored("bench/results.csv")).unwrap());
     assert!(out.path().join("figures/maps.svg").exists());
+}
+
+#[test]
+fn a_benchmark_goes_on_and_keeps_its_episodes_apart_from_those_of_new_planners() {
+    let names =
+        ["values", "critics", "raw-flat", "raw-set", "features", "vae", "cpc", "facts", "random"];
+    let parts = names.map(|name| format!("parts/seed-0-{name}.json"));
+    let files = Vec::from_iter(parts.iter().map(String::as_str).chain(["bench.json"]));
+    let (folder, flags) = (copy("bench", &files), "bench --quick --effort 0.001 --episodes 1");
+    let read = |name: &str| fs::read(folder.path().join(name)).unwrap();
+    command(&format!("{flags} --out"), folder.path());
+    assert!(read("results.csv") == fs::read(stored("bench/results.csv")).unwrap());
+
+    fs::remove_file(folder.path().join(&parts[8])).unwrap();
+    command(&format!("{flags} --shard 9/9 --out"), folder.path());
+    assert!(!folder.path().join(&parts[0]).exists() && !read(&parts[8]).is_empty());
+    for name in [&parts[0], "bench.json"] {
+        assert!(
+            read(&format!("protocol-1/{name}")) == fs::read(stored("bench").join(name)).unwrap()
+        );
+    }
 }
 
 #[test]

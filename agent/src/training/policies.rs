@@ -12,7 +12,7 @@ use crate::starts::SceneSource;
 use crate::{Agent, Provenance, ValueKind};
 
 impl Agent {
-    /// It follows the steps of a whole run that the policies need, which take about a minute.
+    /// It follows the steps of a whole run that the policies need, which take a few minutes.
     pub fn with_new_policies(mut self, recipe: &Recipe, threads: usize) -> Result<Self> {
         recipe.check()?;
         let source = SceneSource::new(recipe.scenario.clone().map(|(_, scenario)| scenario));

@@ -54,7 +54,7 @@ const STAGES: [(Stage, usize, usize); 8] = [
     (Stage::FitValues, 8, 10_000),
     (Stage::Explore(ValueKind::Outcome), 4, 2_400),
     (Stage::Explore(ValueKind::Critic), 2, 1_200),
-    (Stage::FitStrategists, 10, 12_000),
+    (Stage::FitStrategists, 10, 24_000),
 ];
 const SEEING: (Stage, usize, usize) = (Stage::See, 480, 48_000);
 /// Even the briefest run needs enough data for every skill to have some.

@@ -24,7 +24,7 @@ pub(super) fn render(results: &Results, figures: &[Figure]) -> String {
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
-                h1 { "Does the value space ignore " (if sees { "how the scene looks" } else { "distractors" }) "?" }
+                h1 { "Success in unseen " (if sees { "looks" } else { "scenes" }) }
                 @for verdict in verdicts(results) { p.verdict { (verdict) } }
                 p {
                     "Made by " code { "valuespace bench " (config.flags()) } ": " (config.seeds)

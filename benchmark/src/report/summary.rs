@@ -12,6 +12,8 @@ use crate::store::Entrant;
 
 /// Per cent without any shift. A baseline below this has not been given a fair chance.
 const QUALIFYING: f64 = 90.0;
+const CAVEAT: &str = "Each task has one plan, and all methods share their skills. So these scores \
+                      mostly measure the skills, and are no evidence for one state over another.";
 
 impl Results {
     pub(super) fn conditions(&self, is_wanted: impl Fn(Series) -> bool) -> Vec<&Condition> {
@@ -37,7 +39,7 @@ pub(super) fn interval(
     format!("{value:.digits$}{unit} ({low:.digits$} to {high:.digits$})")
 }
 
-/// One paragraph for each planner, and a warning if the run is too small to go by.
+/// One paragraph for each planner, what the scores mean, and a warning if the run is too small to go by.
 pub(super) fn verdicts(results: &Results) -> Vec<String> {
     let (config, full) = (&results.plan.config, Config::of(results.plan.config.observe, false));
     let is_small =
@@ -45,7 +47,8 @@ pub(super) fn verdicts(results: &Results) -> Vec<String> {
     let warning = "This run is smaller than the full benchmark. Small budgets hurt the baselines most, \
                    and few episodes make the intervals unreliable, so draw no conclusion from it.";
     let verdicts = results.plan.planners().iter().map(|&planner| verdict(results, planner));
-    verdicts.chain(value_drifts(results)).chain(is_small.then(|| warning.into())).collect()
+    let verdicts = verdicts.chain(value_drifts(results)).chain([CAVEAT.into()]);
+    verdicts.chain(is_small.then(|| warning.into())).collect()
 }
 
 fn value_drifts(results: &Results) -> Option<String> {

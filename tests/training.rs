@@ -1,0 +1,18 @@
+//! Training, from nothing, makes skills that work.
+
+use valuespace::agent::{Machine, Recipe, Training, assess};
+
+#[test]
+fn a_short_run_learns_to_pick_a_block_up_and_put_it_down() {
+    let recipe = Recipe { seed: 3, effort: 0.08, scenario: None, pixels_for: None };
+    let mut training = Training::new(recipe).unwrap();
+    let phases = training.progress().0;
+    for _ in phases.iter().take_while(|&&phase| phase != "planners") {
+        training.advance(&Machine::cpu(2)).unwrap();
+    }
+    for skill in assess(&training.agent(), 40, 0, 2, || ()).unwrap() {
+        println!("{skill:?}");
+        let is_learned = ["pick", "place_on_counter"].contains(&skill.name);
+        assert!(!is_learned || (skill.runs >= 50 && skill.success >= 0.75), "{skill:?}");
+    }
+}
