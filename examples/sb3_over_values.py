@@ -1,4 +1,4 @@
-"""Stable-Baselines3's PPO, with its defaults, chooses skills from their values to stow a block.
+"""Stable-Baselines3's PPO chooses skills from their values to stow a block.
 
 python examples/sb3_over_values.py
 """
@@ -19,7 +19,9 @@ flags = parser.parse_args()
 torch.set_num_threads(1)
 
 env = gym.make("valuespace/TabletopSkills-v0", task="stow")
-model = learn_or_load(PPO("MlpPolicy", env, seed=0), 100_000, flags.out, "stow")
+# Random skills seldom stow the block. With no entropy bonus, PPO can settle before any has.
+model = PPO("MlpPolicy", env, ent_coef=0.03, seed=0)
+learn_or_load(model, 100_000, flags.out, "stow")
 
 successes = 0
 for seed in range(2_000_000, 2_000_200):

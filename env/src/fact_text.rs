@@ -13,7 +13,7 @@ impl Fact {
     /// Reads facts such as `on(red, blue)`, separated by commas, semicolons or line ends. Letter
     /// case and spaces do not matter.
     pub fn parse_list(text: &str, names: &[String]) -> Result<Vec<Self>> {
-        Cast { blocks: names, props: &[] }.facts(text)
+        Cast { blocks: names, props: &[], most_blocks: 0 }.facts(text)
     }
 }
 
@@ -22,6 +22,8 @@ impl Fact {
 pub(crate) struct Cast<'a> {
     pub blocks: &'a [String],
     pub props: &'a [Item],
+    /// How many blocks the task could be given, or 0 if there is no task.
+    pub most_blocks: usize,
 }
 
 impl Cast<'_> {
@@ -45,6 +47,11 @@ impl Cast<'_> {
         {
             bail!("`{place}` is not a block: write `{}({block:.40})`", meant.name());
         }
+        ensure!(
+            !matches!((head.trim(), words.len()), ("in" | "inside", 2)),
+            "`{text:.80}` is no fact: only the drawer holds blocks, as in `in_drawer({:.40})`",
+            words.first().unwrap_or(&"")
+        );
         let predicate =
             Predicate::ALL[look_up("fact", head, &Predicate::ALL.map(Predicate::name))?];
         let (name, arity) = (predicate.name(), predicate.arity());
@@ -79,9 +86,8 @@ impl Cast<'_> {
             "`{word}` is not a block: only `on_counter(a)` and `in_drawer(a)` put a block there"
         );
         let names = self.blocks.join(", ");
-        let is_built_in = self.blocks.iter().zip(PALETTE).all(|(name, (colour, _))| name == colour);
-        match PALETTE.iter().position(|&(colour, _)| colour == word) {
-            Some(index) if is_built_in => bail!(
+        match PALETTE[..self.most_blocks].iter().position(|&(colour, _)| colour == word) {
+            Some(index) => bail!(
                 "unknown block {word:?}: this scene has {names}; a task needs {} blocks (--blocks) to have it",
                 index + 1
             ),

@@ -254,7 +254,9 @@ impl Scenario {
     /// Replaces the goal with comma-separated facts.
     pub fn with_goal(mut self, text: &str) -> Result<Self> {
         let names = self.block_names();
-        self.goal = reconcile(&Cast { blocks: &names, props: &self.props }.facts(text)?, &names)?;
+        let most_blocks = self.task.map_or(0, |task| task.block_counts()[2]);
+        let cast = Cast { blocks: &names, props: &self.props, most_blocks };
+        self.goal = reconcile(&cast.facts(text)?, &names)?;
         ensure!(!self.goal.is_empty(), "the goal is empty: name facts such as `drawer_open`");
         Ok(self)
     }

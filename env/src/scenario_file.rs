@@ -140,7 +140,7 @@ impl Reader<'_> {
         }
         let props = items.split_off(block_count);
         let names: Vec<String> = items.iter().map(|item| item.name.clone()).collect();
-        let cast = Cast { blocks: &names, props: &props };
+        let cast = Cast { blocks: &names, props: &props, most_blocks: 0 };
         let scenario = Scenario {
             distractors: self
                 .optional(distractors, |value| distractor_count(value, props.len()))?

@@ -30,7 +30,8 @@ impl Format {
 
     /// For saving: a file of this format may replace one of any of its versions.
     pub fn kind(self) -> FileKind<'static> {
-        FileKind { name: self.name, extension: None, signature: self.name.as_bytes() }
+        // The mark is the high bytes of the version.
+        FileKind { name: self.name, extension: None, opening: self.name.as_bytes(), mark: &[0; 3] }
     }
 
     pub fn open<T: DeserializeOwned>(self, bytes: &[u8]) -> Result<T> {

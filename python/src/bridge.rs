@@ -1,7 +1,7 @@
 //! A user's env as an [`Env`], through an adapter in Python that deals with its spaces.
 
 use anyhow::{Result, ensure};
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::intern;
 use pyo3::prelude::*;
 use valuespace::gym::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
@@ -15,8 +15,9 @@ pub struct PythonEnv {
 
 impl PythonEnv {
     pub fn new(adapter: &Bound<PyAny>) -> PyResult<Self> {
-        let (bounds, is_discrete, count, is_graded) =
+        let (bounds, is_discrete, count, is_graded): (PyReadonlyArray2<f32>, _, _, _) =
             adapter.call_method0("describe")?.extract()?;
+        let bounds = bounds.as_slice()?.as_chunks().0.to_vec();
         let actions =
             if is_discrete { ActionSpace::Discrete(count) } else { ActionSpace::Continuous(count) };
         Ok(Self { adapter: adapter.clone().unbind(), bounds: Bounds(bounds), actions, is_graded })

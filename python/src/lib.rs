@@ -53,9 +53,13 @@ mod _native {
     #[pymodule_export]
     const READINGS: usize = valuespace::env::pixels::READINGS;
 
-    /// The signature is the first name in the archive.
-    const TRANSITIONS: FileKind =
-        FileKind { name: "file of transitions", extension: None, signature: b"format_version.npy" };
+    /// The mark is the first name in the archive.
+    const TRANSITIONS: FileKind = FileKind {
+        name: "file of transitions",
+        extension: None,
+        opening: b"PK",
+        mark: b"format_version.npy",
+    };
 
     #[pyfunction]
     fn check_transitions_path(path: PathBuf) -> Fallible<()> {

@@ -57,6 +57,12 @@ impl TrainedSkill {
     }
 
     #[staticmethod]
+    fn check_size(width: usize, envs: usize, hidden: Vec<usize>) -> Fallible<()> {
+        let config = PpoConfig { hidden, ..PpoConfig::default() };
+        Ok(compose::TrainedSkill::check_size(width, envs, &config)?)
+    }
+
+    #[staticmethod]
     fn load(path: PathBuf) -> Fallible<Self> {
         Ok(Self::new(compose::TrainedSkill::load(&path)?))
     }

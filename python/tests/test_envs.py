@@ -189,6 +189,12 @@ def test_a_time_limit_means_the_same_however_envs_are_made(name, limit, keywords
         assert np.flatnonzero(ends).tolist() == [length - 1, 2 * length], mode
 
 
+def test_an_env_made_again_from_its_spec_keeps_its_time_limit():
+    env = gym.make(gym.make("valuespace/Practice-v0", max_episode_steps=100).spec)
+    env.reset(seed=0)
+    assert [step[3] for step in play(env, np.zeros((100, 5)))].index(True) == 99
+
+
 def test_an_episode_that_ends_on_its_last_step_is_also_truncated():
     for mode in ("sync", "vector_entry_point"):
         envs = gym.make_vec(

@@ -33,10 +33,11 @@ def saving(request, space, tmp_path):
 
 def test_a_file_of_another_kind_is_not_replaced(saving):
     save, path = saving
-    path.write_text("my notes")
+    notes = "valuespace skills: my notes on its valuespace theory, and on format_version.npy"
+    path.write_text(notes)
     with pytest.raises(ValueError, match="that we wrote"):
         save(path)
-    assert path.read_text() == "my notes"
+    assert path.read_text() == notes
 
 
 def test_a_link_and_a_mode_survive(saving):

@@ -24,8 +24,9 @@ class Adapter:
         self._actions, self._is_graded = actions, is_graded
         self.observation: Any = None
 
-    def describe(self) -> tuple[list[list[float]], bool, int, bool]:
-        return self._flatten.bounds() if self._flatten else [], *self._actions, self._is_graded
+    def describe(self) -> tuple[Floats, bool, int, bool]:
+        bounds = self._flatten.bounds if self._flatten else np.empty((0, 2), np.float32)
+        return bounds, *self._actions, self._is_graded
 
     def see(self, observation: Any) -> Floats:
         self.observation = observation

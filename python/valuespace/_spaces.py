@@ -5,6 +5,7 @@ same mapping later, or refuses a space that it does not suit.
 """
 
 import contextlib
+import functools
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ def _outline(space: spaces.Space[Any]) -> Any:
     """All that decides which number goes where. Bounds do not."""
     if isinstance(space, spaces.Dict):
         return {str(key): _outline(part) for key, part in space.items()}
-    if isinstance(space, spaces.Tuple):
-        return [_outline(part) for part in space]
+    if isinstance(space, spaces.Tuple | spaces.OneOf):
+        return [_outline(part) for part in space.spaces]
     if isinstance(space, spaces.Box | spaces.MultiBinary):
         return f"array{space.shape}"
     if isinstance(space, spaces.Discrete):
@@ -36,7 +37,7 @@ def _ordered(space: Any, outline: Any) -> Any:
         keys = {str(key): key for key in space.spaces}
         return spaces.Dict([(keys[it], _ordered(space[keys[it]], outline[it])) for it in outline])
     if isinstance(outline, list):
-        return spaces.Tuple(_ordered(*pair) for pair in zip(space, outline, strict=True))
+        return type(space)([_ordered(*pair) for pair in zip(space.spaces, outline, strict=True)])
     return space
 
 
@@ -85,10 +86,12 @@ class Flattener:
         origin = np.zeros(self.size) if self._origin is None else self._origin
         return {"outline": self._outline, "origin": origin.tolist()}
 
-    def bounds(self) -> list[list[float]]:
+    @functools.cached_property
+    def bounds(self) -> Floats:
+        """`[size, 2]`. Only their widths matter, so they are not moved to the origin."""
         flat: Any = spaces.flatten_space(self._space)
-        bounds = np.stack([flat.low, flat.high], 1).astype(np.float64)
-        return list(bounds.tolist())
+        with np.errstate(over="ignore"):
+            return np.stack([flat.low, flat.high], 1).astype(np.float32)
 
     def __call__(self, observation: Any) -> Floats:
         flat = np.array(spaces.flatten(self._space, observation), np.float64)

@@ -32,13 +32,14 @@ def _time_limit(own: int | None) -> int | None:
     """An env's `own` limit, or else the `max_episode_steps` of the `gymnasium.make` that is making it.
 
     `make` tells that only to a wrapper, which can shorten an episode but not lengthen it. So the
-    argument is read from the call itself.
+    argument, or the limit in the spec, is read from the call itself.
     """
     frame = inspect.currentframe()
     caller = frame and frame.f_back and frame.f_back.f_back
     if own is not None or caller is None or caller.f_code is not gymnasium.make.__code__:
         return own
-    return _given(caller.f_locals.get("max_episode_steps"))
+    limit, spec = (caller.f_locals.get(name) for name in ("max_episode_steps", "env_spec"))
+    return _given(getattr(spec, "max_episode_steps", None) if limit is None else limit)
 
 
 def _given(max_episode_steps: int | None) -> int | None:

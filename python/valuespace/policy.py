@@ -72,6 +72,7 @@ def train_policy(
     with ExitStack() as stack:
         first = stack.enter_context(make_env())
         flatten, actions = Flattener(first.observation_space), Actions(first.action_space)
+        _native.TrainedSkill.check_size(flatten.size, envs, hidden)
         copies = [first, *(stack.enter_context(make_env()) for _ in range(envs - 1))]
         if len({id(env.unwrapped) for env in copies}) < envs:
             raise ValueError("make_env must return a new env on each call")

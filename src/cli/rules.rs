@@ -9,7 +9,7 @@ use valuespace_gym::parallel_map;
 use valuespace_planners::{Accuracy, Log, Model, Theory, Walk};
 use valuespace_vfs::{Axes, Reading, SkillSet};
 
-use super::export::{NO_PLAN, export};
+use super::export::export;
 use super::note;
 use super::options::{AgentChoice, Threads, one_of};
 use super::setup::SceneChoice;
@@ -53,7 +53,14 @@ impl Rules {
         let problem = Episode::new(agent, scenario, settings, 0)?.problem()?;
         let theory = agent.strategy(self.values).theory()?;
         let (pddl, plan) = (theory.pddl(&problem)?, theory.pddl_plan(&problem)?);
-        export(folder, [pddl.domain(), pddl.problem(), plan.unwrap_or_else(|| NO_PLAN.into())])?;
+        export(
+            folder,
+            [
+                pddl.domain(),
+                pddl.problem(),
+                plan.unwrap_or_else(|| "; The rules see no plan.\n".into()),
+            ],
+        )?;
         note(format_args!("wrote domain.pddl, problem.pddl and plan.txt in {}", folder.display()));
         Ok(())
     }

@@ -7,8 +7,12 @@ use valuespace_gym::files::FileKind;
 use valuespace_planners::{Reason, RunRecord};
 use valuespace_vfs::Stop;
 
-pub const FILE: FileKind =
-    FileKind { name: "trace", extension: None, signature: br#","run":0,"skill":""# };
+pub const FILE: FileKind = FileKind {
+    name: "trace",
+    extension: None,
+    opening: br#"{"format_version":"#,
+    mark: br#","run":0,"skill":""#,
+};
 
 #[derive(Serialize)]
 struct Line<'a> {

@@ -6,8 +6,12 @@ use valuespace_vfs::Reading;
 
 use super::Rollout;
 
-pub const PLOT: FileKind =
-    FileKind { name: "plot", extension: Some("svg"), signature: b"skill runs, which are shaded" };
+pub const PLOT: FileKind = FileKind {
+    name: "plot",
+    extension: Some("svg"),
+    opening: b"<svg ",
+    mark: b"skill runs, which are shaded",
+};
 const LANE_HEIGHT: i32 = 56;
 const PLOT_WIDTH: i32 = 720;
 const MARGIN: i32 = 36;

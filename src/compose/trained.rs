@@ -40,10 +40,7 @@ impl TrainedSkill {
             "training needs at least one step, a gamma from 0 to 1, and layers of 1 to 8192 units"
         );
         let width = envs.first().context("training needs an env")?.observation_space().size();
-        // A rollout is copied as it grows, and again for the critic. There are two networks.
-        let rollout = 3 * envs.len() * (config.rollout_steps + 1) + 2 * config.batch;
-        let weights = 2 * COPIES_OF_WEIGHTS * hidden.first().unwrap_or(&1);
-        ensure_fits(width, rollout + weights + MOST_KEPT, "use fewer envs")?;
+        Self::check_size(width, envs.len(), &config)?;
         // Each stage begins new episodes, so long ones need long stages.
         let stages = (total_steps / (2000 * envs.len())).clamp(1, STAGES);
         let rng = &mut stream(seed, "skill", 0);
@@ -58,6 +55,14 @@ impl TrainedSkill {
         let [net, critic] = [ppo.actor().net, ppo.critic().clone()]
             .map(|net| normalising.normaliser.folded_into(net));
         Ok(Self { actor: Actor { net, space: envs.action_space() }, critic, layout: None })
+    }
+
+    /// Refuses to train on `envs` envs whose observations have `width` numbers, if memory would not do.
+    pub fn check_size(width: usize, envs: usize, config: &PpoConfig) -> Result<()> {
+        // A rollout is copied as it grows, and again for the critic. There are two networks.
+        let rollout = 3 * envs * (config.rollout_steps + 1) + 2 * config.batch;
+        let weights = config.hidden.first().unwrap_or(&1).saturating_mul(2 * COPIES_OF_WEIGHTS);
+        ensure_fits(width, weights.saturating_add(rollout + MOST_KEPT), "use fewer envs")
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

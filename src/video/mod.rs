@@ -15,9 +15,13 @@ use self::palette::{Palette, UNCHANGED};
 use crate::dashboard::{Area, Dashboard, Legend, MARGIN, PANEL_WIDTH, Sheet, theme};
 use crate::recording::{Input, Moment, Recorder};
 
-/// The signature is a GIF's header with our width and height.
-pub const FILE: FileKind =
-    FileKind { name: "video", extension: Some("gif"), signature: b"GIF89a\x88\x04\x80\x02" };
+/// Its opening is a GIF's header with our width and height.
+pub const FILE: FileKind = FileKind {
+    name: "video",
+    extension: Some("gif"),
+    opening: b"GIF89a\x88\x04\x80\x02",
+    mark: b"",
+};
 const WIDTH: usize = 1160;
 const HEIGHT: usize = 640;
 const PLAN_HEIGHT: f32 = 80.0;

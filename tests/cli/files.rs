@@ -44,6 +44,7 @@ fn run_replaces_only_its_own_earlier_outputs() {
         ("--trace new.jsonl --video cat.gif", "cat.gif exists, and is not a video"),
         ("--trace nowhere/new.jsonl --video new.gif", "there is no folder"),
         ("--trace .", "is a folder"),
+        ("--trace new/", "is a folder"),
     ] {
         assert_refused_without_writing(folder, &format!("run {flags}"), cause);
     }
@@ -72,7 +73,11 @@ fn an_export_replaces_an_earlier_one_unless_that_was_edited() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     fs::write(folder.join("plan.txt"), "(my own plan)\n").unwrap();
-    assert_refused_without_writing(folder, "rules --out .", "plan.txt is not as we wrote it");
+    assert_refused_without_writing(
+        folder,
+        "rules --out .",
+        "plan.txt is not as our last export left it",
+    );
     output(folder, "rules --out pddl");
     output(folder, "rules --out pddl --task tower");
     for name in ["domain.pddl", "problem.pddl", "plan.txt"] {
@@ -82,9 +87,10 @@ fn an_export_replaces_an_earlier_one_unless_that_was_edited() {
         assert_refused_without_writing(folder, "rules --out pddl", name);
         fs::write(&path, ours).unwrap();
     }
-    // Version 0.1.0 kept no record.
+    // Without its record, only the same files are safe to write.
     fs::remove_file(folder.join("pddl/.valuespace-export")).unwrap();
-    output(folder, "rules --out pddl");
+    assert_refused_without_writing(folder, "rules --out pddl", "domain.pddl");
+    output(folder, "rules --out pddl --task tower");
 }
 
 #[test]

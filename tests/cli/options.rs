@@ -99,7 +99,7 @@ fn every_option_of_train_changes_the_weights() {
         "--effort 0.001 --seed 1",
         "--effort 0.001 --scenario mine.toml",
     ];
-    let elsewhere = "--observe --agent --device --threads --resume";
+    let elsewhere = "--observe --policy --agent --device --threads --resume";
     assert_all_differ("train --out out", &variants, elsewhere, |folder, _| {
         fs::read(folder.join("out/weights.safetensors")).unwrap()
     });

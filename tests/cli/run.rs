@@ -69,8 +69,8 @@ fn false_claims_are_the_failures_that_were_declared_done() {
     let file = tempfile::NamedTempFile::new().unwrap();
     // The agent has never met blocks so small, and misreads some of their towers.
     let blocks =
-        ["a", "b", "c"].map(|name| format!("{{ name = '{name}', size = 0.02 }}")).join(",");
-    fs::write(&file, format!("blocks = [{blocks}]\ngoal = 'on(a, b), on(b, c)'")).unwrap();
+        ["blue", "red"].map(|name| format!("{{ name = '{name}', size = 0.02 }}")).join(",");
+    fs::write(&file, format!("blocks = [{blocks}]\ngoal = 'on(red, blue)'")).unwrap();
     let words = format!("run --scenario '{}' --episodes 60", file.path().display());
     let text = output(repository(), &words);
     let claims = text.matches("The values say that the goal holds. Failure").count();

@@ -62,7 +62,7 @@ impl Recipe {
         let (least, most, effort) = (EFFORTS.start(), EFFORTS.end(), self.effort);
         ensure!(
             EFFORTS.contains(&effort),
-            "the effort must be from {least} to {most}, not {effort}"
+            "the effort must be from {least} to {most}, not {effort}: with less a stage has no data, and with more its data outgrows memory"
         );
         Ok(())
     }

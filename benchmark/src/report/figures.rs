@@ -28,6 +28,9 @@ pub(super) struct Figure {
 
 type Plot = fn(&Results) -> Chart;
 
+pub(super) const NAMES: [&str; 8] =
+    ["distractors", "shifts", "plan-length", "learning", "horizon", "drift", "calibration", "maps"];
+
 pub(super) fn all(results: &Results) -> Result<Vec<Figure>> {
     let sees = results.plan.config.observe == Observe::Pixels;
     let charts: [(_, _, Plot, _); 7] = [

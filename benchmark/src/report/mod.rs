@@ -20,13 +20,22 @@ const PAGE: &str = "report.html";
 const TABLE_KIND: FileKind = FileKind {
     name: "table of results",
     extension: None,
-    signature: b"format_version,seed,representation,planner,condition,task,blocks,distractors,\
+    mark: b"",
+    opening: b"format_version,seed,representation,planner,condition,task,blocks,distractors,\
         shifts,scene_seed,episode,success,skills,fewest_skills,ending,fault\n",
 };
-const PAGE_KIND: FileKind =
-    FileKind { name: "report", extension: None, signature: b"<title>valuespace: " };
-const FIGURE_KIND: FileKind =
-    FileKind { name: "figure", extension: None, signature: b"<svg width=\"1100\" height=" };
+const PAGE_KIND: FileKind = FileKind {
+    name: "report",
+    extension: None,
+    opening: b"<!DOCTYPE html>",
+    mark: b"<title>valuespace: ",
+};
+const FIGURE_KIND: FileKind = FileKind {
+    name: "figure",
+    extension: None,
+    opening: b"<svg width=\"1100\" height=",
+    mark: b"",
+};
 
 /// A report that has been written.
 #[derive(Clone, Debug)]
@@ -49,10 +58,16 @@ pub fn report(folders: &[PathBuf], out: &Path) -> Result<Report> {
     results.write_report(out, write_atomically)
 }
 
-/// Refuses a folder in which the table or the page would replace a file that is not ours.
+/// Refuses a folder in which the table, the page or a figure would replace a file that is not ours.
 pub(crate) fn check_outputs(folder: &Path) -> Result<()> {
     TABLE_KIND.check(&folder.join(TABLE))?;
+    let figures = figures::NAMES.map(|name| folder.join(figure_file(name)));
+    figures.iter().filter(|path| path.exists()).try_for_each(|path| FIGURE_KIND.check(path))?;
     PAGE_KIND.check(&folder.join(PAGE))
+}
+
+fn figure_file(name: &str) -> String {
+    format!("figures/{name}.svg")
 }
 
 impl Results {
@@ -68,9 +83,8 @@ impl Results {
         create_folder(&folder.join("figures"))?;
         let mut files = vec![(TABLE.into(), folder.join(TABLE), self.to_csv()?)];
         for figure in &figures {
-            let name = format!("figures/{}.svg", figure.name);
+            let name = figure_file(figure.name);
             let path = folder.join(&name);
-            FIGURE_KIND.check(&path)?;
             files.push((name, path, figure.svg.clone().into()));
         }
         files.push((PAGE.into(), page.clone(), page::render(self, &figures).into()));

@@ -61,8 +61,12 @@ impl Results {
         let first = stores.first().context("there is no folder to report on")?;
         let mismatch = |store: &Store| {
             let difference = first.plan.difference(&store.plan)?;
+            let remedy = match store.plan.protocol_version == first.plan.protocol_version {
+                true => "",
+                false => ": run the older one's shard again, in a new folder",
+            };
             Some(format!(
-                "{} was run with {difference} like {}",
+                "{} was run with {difference} like {}{remedy}",
                 store.path.display(),
                 first.path.display()
             ))

@@ -18,13 +18,14 @@ pub struct FileKind<'a> {
     pub name: &'a str,
     /// The ending that its path must have, if any.
     pub extension: Option<&'a str>,
-    /// What each such file has near its start.
-    pub signature: &'a [u8],
+    /// What each such file begins with, and what it has soon after.
+    pub opening: &'a [u8],
+    pub mark: &'a [u8],
 }
 
 impl FileKind<'_> {
     pub fn check(self, path: &Path) -> Result<()> {
-        let (Self { name, extension, signature }, shown) = (self, path.display());
+        let (Self { name, extension, opening, mark }, shown) = (self, path.display());
         if let Some(extension) = extension {
             ensure!(
                 path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)),
@@ -36,15 +37,17 @@ impl FileKind<'_> {
         fs::read_dir(&folder).with_context(|| {
             format!("cannot write the {name} {shown}: there is no folder {}", folder.display())
         })?;
-        ensure!(!path.is_dir(), "{shown} is a folder: name a file for the {name}");
+        let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+        ensure!(!is_folder, "{shown} is a folder: name a file for the {name}");
         let Some(old) = fs::metadata(path).ok().filter(|old| old.is_file()) else { return Ok(()) };
         ensure!(!old.permissions().readonly(), "{shown} is read-only");
         let mut head = Vec::new();
         File::open(path)
             .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
             .with_context(|| format!("cannot read {shown} to see what it is"))?;
+        let has_mark = |rest: &[u8]| (0..=rest.len()).any(|at| rest[at..].starts_with(mark));
         ensure!(
-            head.is_empty() || head.windows(signature.len()).any(|part| part == signature),
+            head.is_empty() || head.strip_prefix(opening).is_some_and(has_mark),
             "{shown} exists, and is not a {name} that we wrote: remove it, or choose another path"
         );
         Ok(())

@@ -25,10 +25,9 @@ use crate::{Breadth, Model, Plan, Planner, Query};
 const MAX_SHOTS: usize = 2048;
 /// The most random skills in one shot.
 const HORIZON: usize = 4;
-/// For each skill of a whole plan, the changes that are tried without gain before it stands: for a
-/// new plan, and for the last decision's.
-const NEW_PATIENCE: usize = 4;
-const OLD_PATIENCE: usize = 1;
+/// The changes to a new plan that are tried without gain before it stands. The last decision's plan
+/// gets one for each of its skills.
+const PATIENCE: usize = 96;
 /// Draws at one step of a shot before it is taken to be a dead end.
 const DRAWS: usize = 4;
 
@@ -54,7 +53,7 @@ impl Planner for Shooter {
                 best = explore(best, &mut proposal, &mut outlook, rng)?;
             }
             if best.is_complete() {
-                let patience = if is_new { NEW_PATIENCE } else { OLD_PATIENCE };
+                let patience = if is_new { PATIENCE } else { best.skills.len() };
                 best = refine(best, patience, &mut proposal, &mut outlook, rng)?;
                 break;
             }
@@ -92,7 +91,7 @@ fn explore(
     Ok(elites.best().clone())
 }
 
-/// Tries random changes to a whole plan, until `patience` for each of its skills have not helped.
+/// Tries random changes to a whole plan, until `patience` in a row have not helped.
 fn refine(
     plan: Shot,
     patience: usize,
@@ -101,7 +100,7 @@ fn refine(
     rng: &mut Rng,
 ) -> Result<Shot> {
     let (mut best, mut misses) = (plan.shortened(outlook)?, 0);
-    while misses < patience * best.skills.len() {
+    while misses < patience && !best.skills.is_empty() {
         let kept = rng.random_range(0..best.skills.len());
         let mut shot = best.prefix(kept);
         let mut rest = best.skills[kept..].to_vec();

@@ -8,8 +8,12 @@ use valuespace::gym::files::FileKind;
 
 use super::startup;
 
-pub const SCREENSHOT: FileKind =
-    FileKind { name: "screenshot", extension: Some("png"), signature: b"tEXtSoftware\0valuespace" };
+pub const SCREENSHOT: FileKind = FileKind {
+    name: "screenshot",
+    extension: Some("png"),
+    opening: b"\x89PNG",
+    mark: b"tEXtSoftware\0valuespace",
+};
 /// By this frame the shaders have loaded and the panels have found their scale.
 const FRAME: u32 = 12;
 

@@ -17,8 +17,9 @@ const MAX_LISTED: usize = 5_000_000;
 
 /// An operator, with objects pinned to some of its variables.
 ///
-/// An effect such as "near nothing but ?y" lists the atoms that it deletes. Planners disagree about
-/// an atom that is both added and deleted, so there is one action for each ?y, which leaves it out.
+/// An effect such as "?x is near nothing but ?y" lists the atoms that it deletes. Planners disagree
+/// about an atom that is both added and deleted, and LPG drops an action even if a deleted atom only
+/// repeats an argument. So there is one action for each ?x and ?y, which lists the other objects.
 struct Action {
     operator: usize,
     pins: Vec<(usize, usize)>,
@@ -192,7 +193,7 @@ impl Pddl {
     }
 }
 
-/// The variables whose atoms `operator` adds, though it clears their pattern.
+/// The variables of the atoms that `operator` adds, though it clears their pattern.
 fn spared(
     operator: &Operator,
     pattern: Pattern,
@@ -202,7 +203,7 @@ fn spared(
         atom.symbol == Symbol::Is(pattern.predicate)
             && atom.variables.get(1 - pattern.blank).copied() == anchor
     };
-    operator.adds.iter().filter(is_cleared).map(move |atom| atom.variables[pattern.blank])
+    operator.adds.iter().filter(is_cleared).flat_map(|atom| atom.variables.iter().copied())
 }
 
 fn actions(
@@ -227,6 +228,9 @@ fn actions(
         for choice in 0..choices {
             let objects_in_turn = (0..).map(|place| choice / count.pow(place) % count);
             let pins: Vec<_> = pinned.iter().copied().zip(objects_in_turn).collect();
+            if (1..pins.len()).any(|last| pins[..last].iter().any(|it| it.1 == pins[last].1)) {
+                continue;
+            }
             let wish = pins.iter().fold(name.clone(), |wish, pin| wish + "-" + &objects[pin.1]);
             let name = if pins.is_empty() { wish } else { namer.name(&wish) };
             actions.push(Action { operator: index, pins, name });

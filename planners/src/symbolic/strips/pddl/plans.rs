@@ -5,8 +5,9 @@ use anyhow::{Context, Result, ensure};
 use super::names::means;
 use super::{Operator, Pddl, list};
 
-/// In all that FF prints, the plan follows the first and ends at one of the others.
-const FF_OPENING: &str = "found legal plan as follows";
+/// In all that FF prints, a plan follows one of the openings and ends at one of the closings.
+const FF_OPENINGS: [&str; 2] = ["found legal plan as follows", "the empty plan solves it"];
+const FF_FAILURES: [&str; 2] = ["no plan will solve it", "problem proven unsolvable"];
 const FF_CLOSINGS: [&str; 2] = ["plan cost", "time spent"];
 
 impl Pddl {
@@ -23,7 +24,8 @@ impl Pddl {
     /// The skills of a plan with one action on each line, as `(pick red)` or `pick(red)`.
     pub fn read_plan(&self, text: &str) -> Result<Vec<usize>> {
         let text = text.trim_start_matches('\u{feff}').to_ascii_lowercase();
-        let opening = text.lines().position(|line| line.contains(FF_OPENING));
+        ensure!(!FF_FAILURES.iter().any(|it| text.contains(it)), "it says that there is no plan");
+        let opening = text.lines().position(|line| FF_OPENINGS.iter().any(|it| line.contains(it)));
         let is_closing = |line: &str| {
             FF_CLOSINGS
                 .iter()
