@@ -6,8 +6,9 @@ use valuespace::agent::{Agent, Episode, Event, PlannerKind, Settings, ValueKind}
 use valuespace::env::{Camera, Ending, Predicate, Scenario, Tabletop, Task};
 use valuespace::gym::{Action, Env, Start, VectorEnv, stream};
 use valuespace::nn::{Conv, Design, Head, Learner, Mlp, loss, update_together};
-use valuespace::planners::{Memory, Problem, Query};
-use valuespace::vfs::SkillSet;
+use valuespace::planners::{Memory, Query};
+use valuespace::symbolic::Problem;
+use valuespace::vfs::{Estimator, Skills, Values};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -178,7 +179,7 @@ fn decisions(criterion: &mut Criterion) {
 fn sketch(criterion: &mut Criterion) {
     let agent = Agent::embedded().unwrap();
     let blocks: Vec<String> = (0..50).map(|block| format!("b{block}")).collect();
-    let names = agent.repertoire(ValueKind::Outcome, blocks.clone()).unwrap().axes().names();
+    let names = agent.repertoire(ValueKind::Outcome, blocks.clone()).unwrap().grounded().names();
     let [done, goal] = ["place_on_counter", "place_in_drawer"].map(|skill| {
         let each = blocks.iter().map(|block| format!("{skill}({block})"));
         each.chain(["close_drawer".into()]).collect::<Vec<_>>()

@@ -8,7 +8,7 @@ use valuespace::env::{
 };
 use valuespace::gym::stream;
 use valuespace::planners::Verdict;
-use valuespace::vfs::{Reading, Scale, SkillSet};
+use valuespace::vfs::{Reading, Scale, Skills, Values};
 
 fn seen(task: Task) -> Scenario {
     Scenario { observe: Observe::Pixels, ..Scenario::of_task(task, None).unwrap() }
@@ -24,7 +24,7 @@ fn is_in_view(scene: &Scene, block: usize) -> bool {
 }
 
 fn reading(episode: &mut Episode, skill: &str) -> Reading {
-    let axis = episode.axes().names().iter().position(|name| name == skill).unwrap();
+    let axis = episode.grounded().names().iter().position(|name| name == skill).unwrap();
     Scale::OUTCOME.read(episode.values().unwrap()[axis])
 }
 
@@ -91,8 +91,8 @@ fn a_block_that_was_seen_stays_on_the_counter_while_the_robot_hides_it() {
     scene.hand.position = Vec3::new(-0.4, 0.2, 0.2);
     scene.objects[0].stand_on(Vec3::new(0.3, -0.12, 0.0), 0.0);
     let mut skills = eye(&agent, &scenario, &scene);
-    let axes = ["place_on_counter(blue)", "place_in_drawer(blue)"]
-        .map(|name| skills.axes().names().iter().position(|it| it == name).unwrap());
+    let grounded = ["place_on_counter(blue)", "place_in_drawer(blue)"]
+        .map(|name| skills.grounded().names().iter().position(|it| it == name).unwrap());
     for step in 0..40 {
         if step == 5 {
             let places = (-20..20).flat_map(|x| {
@@ -105,7 +105,7 @@ fn a_block_that_was_seen_stays_on_the_counter_while_the_robot_hides_it() {
         let values =
             skills.values(&pixels::observe(&scene, &pixels::photograph(&scene), step)).unwrap();
         assert_eq!(
-            axes.map(|axis| Scale::OUTCOME.read(values[axis]) == Reading::Done),
+            grounded.map(|axis| Scale::OUTCOME.read(values[axis]) == Reading::Done),
             [true, false],
             "step {step}"
         );
@@ -156,7 +156,8 @@ fn a_hidden_block_that_the_drawer_runs_over_is_not_taken_to_be_in_it() {
     scene.hand.position = Vec3::new(-0.4, -0.5, 0.2);
     scene.objects[0].stand_on(Vec3::new(0.0, 0.12, 0.0), 0.0);
     let mut skills = eye(&agent, &scenario, &scene);
-    let stowed = skills.axes().names().iter().position(|it| it == "place_in_drawer(blue)").unwrap();
+    let stowed =
+        skills.grounded().names().iter().position(|it| it == "place_in_drawer(blue)").unwrap();
     for step in 0..40 {
         if step == 5 {
             // Out of sight at once, and where it was is hidden by the drawer's front soon after.

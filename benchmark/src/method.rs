@@ -5,21 +5,21 @@ use std::sync::Arc;
 use anyhow::Result;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::{Equipment, Repertoire, ValueKind};
 use valuespace_env::Tabletop;
 use valuespace_gym::Rng;
 use valuespace_nn::{Learner, Mlp, decayed};
 use valuespace_planners::{
     Experience, Model, Plan, Planner, Policy, PolicyLearner, Query, RelationalModel, Shooter,
-    Symbolic, Theory,
 };
-use valuespace_vfs::{Axes, Goal, SkillSet};
+use valuespace_symbolic::{Log, Symbolic, Theory};
+use valuespace_tabletop::{Equipment, Repertoire, ValueKind};
+use valuespace_vfs::{Goal, GroundedSkills, Skills, Values};
 
 use crate::fitting::RATE;
 use crate::latent_model::{LatentLearner, LatentModel};
 use crate::perception::{Perceived, Perception};
 use crate::representations::Representation;
-use crate::tours::{Lessons, drawer_skills};
+use crate::rollouts::{Lessons, drawer_skills};
 
 /// The learning rate falls in this many stages.
 const STAGES: usize = 128;
@@ -49,7 +49,7 @@ pub(crate) struct Method {
     pub perception: Arc<Perception>,
     model: Arc<Mlp>,
     policy: Arc<Mlp>,
-    /// Over the values, which for a code are those of its reader.
+    /// Over the values, which for a latent are those of its probe.
     theory: Arc<Theory>,
 }
 
@@ -61,25 +61,25 @@ impl Method {
         rng: &mut Rng,
         mut watch: impl FnMut(&Self, usize) -> Result<()>,
     ) -> Result<Self> {
-        let (perception, walks) = Perception::fit(representation, lessons, rng)?;
-        let width = perception.code_width();
-        let families = lessons.axes()?[1].families().to_vec();
-        let experience = Experience::new(&families, width, &walks)?;
-        // A code gets the latent model, and values get the relational one.
-        let mut relational = Learner::new(RelationalModel::untrained_net(&families, rng));
-        let mut latent = perception.reader().map(|reader| LatentLearner::new(reader.clone(), rng));
-        let mut policy = PolicyLearner::new(&families, width, rng);
+        let (perception, trajectories) = Perception::fit(representation, lessons, rng)?;
+        let width = perception.latent_width();
+        let schemas = lessons.grounded()?[1].schemas().to_vec();
+        let experience = Experience::new(&schemas, width, &trajectories)?;
+        // A latent gets the latent model, and values get the relational one.
+        let mut relational = Learner::new(RelationalModel::untrained_net(&schemas, rng));
+        let mut latent = perception.probe().map(|probe| LatentLearner::new(probe.clone(), rng));
+        let mut policy = PolicyLearner::new(&schemas, width, rng);
         let mut method = Self {
             perception: perception.into(),
             model: relational.net.clone().into(),
             policy: policy.net().clone().into(),
-            theory: Theory::learn(&experience.logs())?.into(),
+            theory: Theory::learn(&Log::of(&experience))?.into(),
         };
         let updates = lessons.updates.div_ceil(STAGES);
         for stage in 0..STAGES {
             let rate = decayed(RATE, stage as f32 / STAGES as f32);
             match &mut latent {
-                Some(latent) => latent.fit(lessons, &walks, updates, rate, rng)?,
+                Some(latent) => latent.fit(lessons, &trajectories, updates, rate, rng)?,
                 None => RelationalModel::fit(&mut relational, &experience, updates, rate, rng)
                     .map(drop)?,
             }
@@ -98,26 +98,26 @@ impl Method {
         drawer_skills(&self.perception.agent, ValueKind::Outcome, blocks)
     }
 
-    pub fn model(&self, axes: &Axes) -> Result<Box<dyn Model>> {
-        let (net, axes) = (self.model.clone(), axes.clone());
-        Ok(match self.perception.reader() {
-            Some(_) => Box::new(LatentModel { net, axes }),
-            None => Box::new(RelationalModel::new(net, axes, self.perception.scale())?),
+    pub fn model(&self, grounded: &GroundedSkills) -> Result<Box<dyn Model>> {
+        let (net, grounded) = (self.model.clone(), grounded.clone());
+        Ok(match self.perception.probe() {
+            Some(_) => Box::new(LatentModel { net, grounded }),
+            None => Box::new(RelationalModel::new(net, grounded, self.perception.scale())?),
         })
     }
 
     pub fn equip(&self, chooser: Chooser, env: &Tabletop) -> Result<Equipment> {
         let (skills, scale) = (self.skills(env.scene().block_count)?, self.perception.scale());
-        let (axes, width) = (skills.axes(), self.perception.code_width());
+        let (grounded, width) = (skills.grounded(), self.perception.latent_width());
         let planner: Box<dyn Planner> = match chooser {
-            Chooser::Mpc => Box::new(Shooter::new(self.model(axes)?)),
+            Chooser::Mpc => Box::new(Shooter::new(self.model(grounded)?)),
             Chooser::Policy => {
-                Box::new(Policy::new(self.policy.clone(), axes.clone(), scale, width)?)
+                Box::new(Policy::new(self.policy.clone(), grounded.clone(), scale, width)?)
             }
             Chooser::Symbolic => {
-                Box::new(Symbolic::new(self.theory.clone(), &axes.names(), scale)?)
+                Box::new(Symbolic::new(self.theory.clone(), &grounded.names(), scale)?)
             }
-            Chooser::Random => Box::new(AnySkill(axes.len())),
+            Chooser::Random => Box::new(AnySkill(grounded.len())),
         };
         let goal = Goal::done(skills.goal(&env.problem().goal)?.axes(), scale.done);
         let skills = self.perception.agent.skills_for(skills, env)?;

@@ -1,30 +1,32 @@
-//! A representation as planners meet it: values, and for a baseline the code that they are read from.
+//! A representation as planners meet it: values, and for a baseline the latent that they are read from.
 
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use valuespace_agent::{Agent, ValueKind};
 use valuespace_gym::{Action, Rng};
 use valuespace_nn::Mlp;
-use valuespace_planners::Walk;
-use valuespace_vfs::{Axes, Goal, Inquiry, Scale, SkillSet, StopRule};
+use valuespace_planners::Trajectory;
+use valuespace_tabletop::{Agent, ValueKind};
+use valuespace_vfs::{
+    Estimator, Goal, GroundedSkills, Inquiry, Scale, SkillSet, Skills, StopRule, Values,
+};
 
-use crate::reader::{self, LOGITS};
+use crate::probe::{self, LOGITS};
 use crate::representations::{Form, Representation};
+use crate::rollouts::{Lessons, Rollout, drawer_skills};
 use crate::scaler::Scaler;
-use crate::tours::{Lessons, Tour, drawer_skills};
 
 /// What a method makes of one observation.
 pub(crate) struct Percept {
     pub values: Vec<f32>,
-    /// Standardised, and empty for a representation that is not a code.
-    pub code: Vec<f32>,
+    /// Standardised, and empty for a representation that is not a latent.
+    pub latent: Vec<f32>,
 }
 
 impl Percept {
     /// As planners take it.
     pub fn state(self) -> Vec<f32> {
-        [self.values, self.code].concat()
+        [self.values, self.latent].concat()
     }
 }
 
@@ -32,8 +34,8 @@ impl Percept {
 pub(crate) struct Perception {
     pub agent: Agent,
     representation: Box<dyn Representation>,
-    /// For a code: how it is standardised, and the network that reads it.
-    reader: Option<(Scaler, Arc<Mlp>)>,
+    /// For a latent: how it is standardised, and the network that reads it.
+    probe: Option<(Scaler, Arc<Mlp>)>,
 }
 
 impl Perception {
@@ -44,86 +46,89 @@ impl Perception {
         }
     }
 
-    pub fn perceive(&self, axes: &Axes, observation: &[f32]) -> Result<Percept> {
-        let mut encoded = self.encode(observation, axes.objects().len())?;
-        let Some((scaler, reader)) = &self.reader else {
-            return Ok(Percept { values: encoded, code: Vec::new() });
+    pub fn perceive(&self, grounded: &GroundedSkills, observation: &[f32]) -> Result<Percept> {
+        let mut encoded = self.encode(observation, grounded.objects().len())?;
+        let Some((scaler, probe)) = &self.probe else {
+            return Ok(Percept { values: encoded, latent: Vec::new() });
         };
         scaler.apply(&mut encoded);
         Ok(Percept {
-            values: reader::values(axes, &reader.predict(&encoded)?, LOGITS),
-            code: encoded,
+            values: probe::values(grounded, &probe.predict(&encoded)?, LOGITS),
+            latent: encoded,
         })
     }
 
-    pub fn reader(&self) -> Option<&Arc<Mlp>> {
-        self.reader.as_ref().map(|(_, reader)| reader)
+    pub fn probe(&self) -> Option<&Arc<Mlp>> {
+        self.probe.as_ref().map(|(_, probe)| probe)
     }
 
-    /// Of one slot, or 0 without a code.
-    pub fn code_width(&self) -> usize {
-        self.reader().map_or(0, |reader| reader.inputs())
+    /// Of one slot, or 0 without a latent.
+    pub fn latent_width(&self) -> usize {
+        self.probe().map_or(0, |probe| probe.inputs())
     }
 
-    /// Also returns the lessons' tours as planners learn from them.
+    /// Also returns the lessons' rollouts as planners learn from them.
     pub fn fit(
         mut representation: Box<dyn Representation>,
         lessons: Lessons,
         rng: &mut Rng,
-    ) -> Result<(Self, Vec<Walk>)> {
+    ) -> Result<(Self, Vec<Trajectory>)> {
         representation.fit(lessons, rng)?;
-        let mut perception = Self { agent: lessons.agent.clone(), representation, reader: None };
+        let mut perception = Self { agent: lessons.agent.clone(), representation, probe: None };
         let states = match perception.representation.form() {
             Form::Values(scale) => lessons.map(|observation, blocks| {
                 Ok(scale.snap(&perception.encode(observation, blocks)?))
             })?,
-            Form::Code => perception.fit_reader(lessons, rng)?,
-            Form::Own => {
-                lessons.tours.iter().map(|it| perception.own_states(it)).collect::<Result<_>>()?
-            }
+            Form::Code => perception.fit_probe(lessons, rng)?,
+            Form::Own => lessons
+                .rollouts
+                .iter()
+                .map(|it| perception.own_states(it))
+                .collect::<Result<_>>()?,
         };
-        let walk = |(tour, states): (&Tour, _)| Walk {
-            objects: tour.blocks,
+        let trajectory = |(rollout, states): (&Rollout, _)| Trajectory {
+            objects: rollout.blocks,
             states,
-            skills: tour.skills.clone(),
+            skills: rollout.skills.clone(),
         };
-        Ok((perception, lessons.tours.iter().zip(states).map(walk).collect()))
+        Ok((perception, lessons.rollouts.iter().zip(states).map(trajectory).collect()))
     }
 
     fn encode(&self, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
         self.representation.encode(&self.agent, observation, blocks)
     }
 
-    /// Returns the snapped values and the code of each moment of each tour.
-    fn fit_reader(&mut self, lessons: Lessons, rng: &mut Rng) -> Result<Vec<Vec<Vec<f32>>>> {
-        let mut codes = lessons.map(|observation, blocks| self.encode(observation, blocks))?;
-        let width = codes[0][0].len() / (1 + lessons.tours[0].blocks);
-        let fits = |(tour, codes): (&Tour, &Vec<Vec<f32>>)| {
-            codes.iter().all(|code| code.len() == width * (1 + tour.blocks))
+    /// Returns the snapped values and the latent of each moment of each rollout.
+    fn fit_probe(&mut self, lessons: Lessons, rng: &mut Rng) -> Result<Vec<Vec<Vec<f32>>>> {
+        let mut latents = lessons.map(|observation, blocks| self.encode(observation, blocks))?;
+        let width = latents[0][0].len() / (1 + lessons.rollouts[0].blocks);
+        let fits = |(rollout, latents): (&Rollout, &Vec<Vec<f32>>)| {
+            latents.iter().all(|latent| latent.len() == width * (1 + rollout.blocks))
         };
         ensure!(
-            width > 0 && lessons.tours.iter().zip(&codes).all(fits),
-            "the code of `{}` needs equal slots: one for the scene, and one for each block",
+            width > 0 && lessons.rollouts.iter().zip(&latents).all(fits),
+            "the latent of `{}` needs equal slots: one for the scene, and one for each block",
             self.representation.name()
         );
-        let scaler = Scaler::fit(width, codes.iter().flatten().map(Vec::as_slice));
-        codes.iter_mut().flatten().for_each(|code| scaler.apply(code));
-        let reader = reader::fit(lessons, &codes, width, rng)?;
-        let axes = lessons.axes()?;
-        for (tour, codes) in lessons.tours.iter().zip(&mut codes) {
-            for code in codes {
-                let values = reader::values(&axes[tour.blocks], &reader.predict(code)?, LOGITS);
-                *code = [&self.scale().snap(&values)[..], code].concat();
+        let scaler = Scaler::fit(width, latents.iter().flatten().map(Vec::as_slice));
+        latents.iter_mut().flatten().for_each(|latent| scaler.apply(latent));
+        let probe = probe::fit(lessons, &latents, width, rng)?;
+        let grounded = lessons.grounded()?;
+        for (rollout, latents) in lessons.rollouts.iter().zip(&mut latents) {
+            for latent in latents {
+                let values =
+                    probe::values(&grounded[rollout.blocks], &probe.predict(latent)?, LOGITS);
+                *latent = [&self.scale().snap(&values)[..], latent].concat();
             }
         }
-        self.reader = Some((scaler, reader.into()));
-        Ok(codes)
+        self.probe = Some((scaler, probe.into()));
+        Ok(latents)
     }
 
-    /// The agent's snapped values on the state, at each moment of a tour.
-    fn own_states(&self, tour: &Tour) -> Result<Vec<Vec<f32>>> {
-        let mut skills = drawer_skills(&self.agent, ValueKind::Outcome, tour.blocks)?;
-        tour.observations.iter().map(|it| Ok(self.scale().snap(&skills.values(it)?))).collect()
+    /// The agent's snapped values on the state, at each moment of a rollout.
+    fn own_states(&self, rollout: &Rollout) -> Result<Vec<Vec<f32>>> {
+        let mut skills = drawer_skills(&self.agent, ValueKind::Outcome, rollout.blocks)?;
+        rollout.observations.iter().map(|it| Ok(self.scale().snap(&skills.values(it)?))).collect()
     }
 }
 
@@ -144,19 +149,15 @@ impl Perceived {
         let bits = |entry: &f32| entry.to_bits();
         let last = match self.last.take() {
             Some(last) if last.0.iter().map(bits).eq(observation.iter().map(bits)) => last,
-            _ => (observation.to_vec(), self.perception.perceive(self.axes(), observation)?),
+            _ => (observation.to_vec(), self.perception.perceive(self.grounded(), observation)?),
         };
         Ok(&self.last.insert(last).1)
     }
 }
 
-impl SkillSet for Perceived {
-    fn axes(&self) -> &Axes {
-        self.skills.axes()
-    }
-
-    fn scale(&self) -> Scale {
-        self.perception.scale()
+impl Skills for Perceived {
+    fn grounded(&self) -> &GroundedSkills {
+        self.skills.grounded()
     }
 
     fn stop_rule(&self, skill: usize) -> StopRule {
@@ -170,6 +171,12 @@ impl SkillSet for Perceived {
     fn act(&mut self, skill: usize, observation: &[f32]) -> Result<Action> {
         self.skills.act(skill, observation)
     }
+}
+
+impl Values for Perceived {
+    fn scale(&self) -> Scale {
+        self.perception.scale()
+    }
 
     fn value(&mut self, skill: usize, observation: &[f32]) -> Result<f32> {
         self.skills.value(skill, observation)
@@ -181,15 +188,17 @@ impl SkillSet for Perceived {
         }
         Ok(self.percept(observation)?.values.clone())
     }
+}
 
+impl Estimator for Perceived {
     fn inquire(&mut self, goal: &Goal, observation: &[f32]) -> Result<Option<Inquiry>> {
         self.skills.inquire(goal, observation)
     }
 
-    fn code(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
-        if self.perception.reader.is_none() {
+    fn latent(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
+        if self.perception.probe.is_none() {
             return Ok(Vec::new());
         }
-        Ok(self.percept(observation)?.code.clone())
+        Ok(self.percept(observation)?.latent.clone())
     }
 }

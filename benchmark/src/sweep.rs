@@ -7,10 +7,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use valuespace_agent::{Agent, Machine, Recipe, RunFolder};
 use valuespace_env::{Observe, Scenario};
 use valuespace_gym::files::write_under_lock;
 use valuespace_gym::{derive_seed, parallel_map, stream};
+use valuespace_tabletop::{Agent, Machine, Recipe, RunFolder};
 
 use crate::conditions::SHORT_TASKS;
 use crate::config::{Config, Shard};
@@ -18,12 +18,12 @@ use crate::diagnostics::{CurvePoint, Diagnostics, Exam, Maps};
 use crate::method::{Chooser, Method};
 use crate::report::{Report, Results, TABLE, check_outputs};
 use crate::representations::{Maker, Role};
+use crate::rollouts::{Lessons, Rollout, gather, pictured_scene, training_scene};
 use crate::store::{Part, Plan, Store, lock};
-use crate::tours::{Lessons, Tour, gather, pictured_scene, training_scene};
 use crate::trial::play;
 
 /// Every method's data and updates, at an effort of 1.
-const TOURS: usize = 2400;
+const ROLLOUTS: usize = 2400;
 const UPDATES: usize = 12_800;
 /// For each point of a learning curve.
 const CURVE_EPISODES: usize = 60;
@@ -50,7 +50,7 @@ pub struct Sweep<'a> {
 struct Class {
     seed: u64,
     agent: Agent,
-    tours: Vec<Tour>,
+    rollouts: Vec<Rollout>,
     exam: Exam,
 }
 
@@ -125,12 +125,17 @@ impl Sweep<'_> {
     }
 
     fn class(&self, store: &Store, seed: u64) -> Result<Class> {
-        let (agent, count) = (self.agent(store, seed)?, self.config.scaled(TOURS, 16));
+        let (agent, count) = (self.agent(store, seed)?, self.config.scaled(ROLLOUTS, 16));
         let observe = self.config.observe;
         let start = if observe == Observe::Pixels { pictured_scene } else { training_scene };
-        let tours =
+        let rollouts =
             gather(&agent, observe, derive_seed(seed, "lessons", 0), count, self.threads, start)?;
-        Ok(Class { seed, tours, exam: Exam::new(&agent, &self.config, seed, self.threads)?, agent })
+        Ok(Class {
+            seed,
+            rollouts,
+            exam: Exam::new(&agent, &self.config, seed, self.threads)?,
+            agent,
+        })
     }
 
     /// The embedded agent where that is what the seed would train, or else the seed's own.
@@ -214,7 +219,7 @@ impl Sweep<'_> {
         let rng = &mut stream(class.seed, representation.name(), 0);
         let lessons = Lessons {
             agent: &class.agent,
-            tours: &class.tours,
+            rollouts: &class.rollouts,
             updates: self.config.scaled(UPDATES, 8),
         };
         if representation.role() == Role::Floor {

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::{Episode, Event, Settings};
 use valuespace_env::{Fact, Judge, Scenario};
 use valuespace_planners::Verdict;
-use valuespace_vfs::SkillSet;
+use valuespace_tabletop::{Episode, Event, Settings};
+use valuespace_vfs::{Skills, Values};
 
 use crate::blame::{Decision, Fault, Inquest, Run};
 use crate::method::{Chooser, Method};
@@ -39,7 +39,8 @@ pub(crate) fn play(
     let mut episode =
         Episode::equipped(scenario, settings, index, |env| method.equip(chooser, env))?;
     let (skills, goal) = (method.skills(blocks)?, episode.env().problem().goal.clone());
-    let outcomes: Vec<Fact> = (0..skills.axes().len()).map(|skill| skills.outcome(skill)).collect();
+    let outcomes: Vec<Fact> =
+        (0..skills.grounded().len()).map(|skill| skills.outcome(skill)).collect();
     let mut inquest = Inquest { outcomes: &outcomes, goal: &goal, runs: Vec::new() };
     let scale = episode.scale();
     let read = |values: &[f32]| values.iter().map(|&value| scale.read(value)).collect();

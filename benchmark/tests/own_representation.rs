@@ -3,10 +3,10 @@
 use std::fs;
 
 use anyhow::Result;
-use valuespace_agent::Agent;
 use valuespace_benchmark::representations::{BUILT_IN, Maker};
 use valuespace_benchmark::{Config, Report, Representation, Shard, Sweep};
 use valuespace_env::observation::Sight;
+use valuespace_tabletop::Agent;
 
 /// The drawer's travel, the fingers' gap and each block's position.
 struct Positions;
@@ -79,7 +79,7 @@ fn one_trait_adds_a_baseline_whose_score_comes_from_what_it_sees() {
 }
 
 #[test]
-fn a_code_without_equal_slots_or_a_name_twice_is_refused() {
+fn a_latent_without_equal_slots_or_a_name_twice_is_refused() {
     let refusal = |entrants: &[Maker]| {
         run(entrants, 0.001, tempfile::tempdir().unwrap().path()).unwrap_err().to_string()
     };

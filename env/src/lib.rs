@@ -2,6 +2,7 @@
 //!
 //! This crate never sees a network or a planner. It holds the truth that rewards and scores use.
 
+pub mod bearings;
 mod bodies;
 mod camera;
 mod consistency;

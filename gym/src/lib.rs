@@ -6,7 +6,6 @@ mod auto_reset;
 mod calls;
 mod chain;
 mod contract;
-mod crew;
 mod env;
 pub mod envelope;
 pub mod files;
@@ -14,6 +13,7 @@ mod parallel;
 mod seeding;
 mod space;
 mod vector;
+mod worker_pool;
 
 pub use auto_reset::AutoReset;
 pub use calls::split_calls;

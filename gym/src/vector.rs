@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::crew::{Crew, Job};
+use crate::worker_pool::{Job, WorkerPool};
 use crate::{Action, ActionSpace, Bounds, Env, Start, Step};
 
 /// A batch of envs whose results do not depend on the number of threads.
@@ -10,7 +10,7 @@ use crate::{Action, ActionSpace, Bounds, Env, Start, Step};
 /// Like a single env, it never resets by itself: the caller sees each final observation and then
 /// names the envs to reset.
 pub struct VectorEnv {
-    crew: Crew<Box<dyn Env>, Command>,
+    pool: WorkerPool<Box<dyn Env>, Command>,
     observation_space: Bounds,
     action_space: ActionSpace,
     has_graded_starts: bool,
@@ -52,16 +52,16 @@ impl VectorEnv {
             "the envs of a vector env must share their spaces"
         );
         let has_graded_starts = first.has_graded_starts();
-        let crew = Crew::new(envs, threads)?;
-        Ok(Self { crew, observation_space, action_space, has_graded_starts })
+        let pool = WorkerPool::new(envs, threads)?;
+        Ok(Self { pool, observation_space, action_space, has_graded_starts })
     }
 
     pub fn size(&self) -> usize {
-        self.crew.size()
+        self.pool.size()
     }
 
     pub fn threads(&self) -> usize {
-        self.crew.threads()
+        self.pool.threads()
     }
 
     pub fn observation_space(&self) -> Bounds {
@@ -110,7 +110,7 @@ impl VectorEnv {
             self.size(),
             commands.len()
         );
-        self.crew.run(commands).context("an env panicked on a worker thread")?.into_iter().collect()
+        self.pool.run(commands).context("an env panicked on a worker thread")?.into_iter().collect()
     }
 }
 

@@ -103,7 +103,12 @@ impl Chain {
             let [weight, bias] = &layers[layer];
             match link {
                 Link::Conv(op) => op.unfused(&hidden, weight, bias),
-                Link::Dense(op) => op.finish(hidden.matmul(weight)?, bias),
+                Link::Dense(op) => {
+                    op.activate(hidden.apply(&candle_nn::Linear::new(
+                        weight.t()?,
+                        Some(bias.as_tensor().clone()),
+                    ))?)
+                }
                 Link::Join { size, extras: 0 } => hidden.reshape(((), size)),
                 Link::Join { size, extras } => {
                     let extras = Tensor::from_slice(&self.extras, ((), extras), hidden.device())?;

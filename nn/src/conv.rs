@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use candle_core::{Result, Tensor};
+use candle_nn::{Conv2d, Conv2dConfig};
 
 use crate::dense::Dense;
-use crate::product::{View, multiply};
+use crate::product::{Strided, multiply};
 
 /// The floats of patches that are gathered at once.
 const CHUNK: usize = 48 * 1024;
@@ -114,11 +115,11 @@ impl ConvOp {
             (Vec::from_iter(columns.copied()), vec![0.0; input.len()])
         });
         for rows in self.chunks(input.len()) {
-            let gradient = View::new(&gradient[self.span(&rows)], outputs);
+            let gradient = Strided::new(&gradient[self.span(&rows)], outputs);
             self.gather(input, rows.clone(), &mut patches);
-            multiply(sums, true, View::new(&patches, size).transposed(), gradient);
+            multiply(sums, true, Strided::new(&patches, size).transposed(), gradient);
             let Some((weight, totals)) = &mut back else { continue };
-            multiply(&mut patches, false, gradient, View::new(weight, size));
+            multiply(&mut patches, false, gradient, Strided::new(weight, size));
             self.runs(rows, |from, to, length| {
                 let parts = totals[to..to + length].iter_mut().zip(&patches[from..from + length]);
                 parts.for_each(|(total, part)| *total += part);
@@ -132,8 +133,9 @@ impl ConvOp {
         let Conv { kernel, stride, outputs } = self.conv;
         let weight =
             weight.reshape((kernel, kernel, self.channels, outputs))?.permute((3, 2, 0, 1))?;
-        let images = images.permute((0, 3, 1, 2))?.contiguous()?;
-        let out = images.conv2d(&weight.contiguous()?, self.padding(), stride, 1, 1)?;
-        self.dense.finish(out.permute((0, 2, 3, 1))?.contiguous()?, bias)
+        let config = Conv2dConfig { padding: self.padding(), stride, ..Default::default() };
+        let layer = Conv2d::new(weight.contiguous()?, Some(bias.clone()), config);
+        let out = images.permute((0, 3, 1, 2))?.contiguous()?.apply(&layer)?;
+        self.dense.activate(out.permute((0, 2, 3, 1))?.contiguous()?)
     }
 }

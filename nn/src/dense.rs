@@ -3,7 +3,7 @@
 use candle_core::{CpuStorage, CustomOp2, Layout, Result, Shape, Storage, Tensor, bail};
 
 use crate::mlp::Layer;
-use crate::product::{View, multiply, product};
+use crate::product::{Strided, multiply, product};
 
 /// `input [rows, inputs] · weight [inputs, outputs] + bias [outputs]`, then ReLU if asked.
 #[derive(Clone, Copy)]
@@ -19,8 +19,8 @@ impl Dense {
     }
 
     pub fn append(self, input: &[f32], weight: &[f32], bias: &[f32], out: &mut Vec<f32>) {
-        let (weight, start) = (View::new(weight, bias.len()), out.len());
-        let input = View::new(input, weight.rows);
+        let (weight, start) = (Strided::new(weight, bias.len()), out.len());
+        let input = Strided::new(input, weight.rows);
         out.reserve(input.rows * bias.len());
         (0..input.rows).for_each(|_| out.extend_from_slice(bias));
         multiply(&mut out[start..], true, input, weight);
@@ -29,9 +29,7 @@ impl Dense {
         }
     }
 
-    /// What follows the product, in candle's own ops.
-    pub fn finish(self, product: Tensor, bias: &Tensor) -> Result<Tensor> {
-        let out = product.broadcast_add(bias)?;
+    pub fn activate(self, out: Tensor) -> Result<Tensor> {
         if self.relu { out.relu() } else { Ok(out) }
     }
 
@@ -56,9 +54,9 @@ impl Dense {
         sums: &mut Layer,
     ) -> Option<Vec<f32>> {
         let (inputs, outputs) = sums.shape();
-        let gradient = View::new(gradient, outputs);
-        multiply(&mut sums.weight, true, View::new(input, inputs).transposed(), gradient);
-        weight.map(|weight| product(gradient, View::new(weight, outputs).transposed()))
+        let gradient = Strided::new(gradient, outputs);
+        multiply(&mut sums.weight, true, Strided::new(input, inputs).transposed(), gradient);
+        weight.map(|weight| product(gradient, Strided::new(weight, outputs).transposed()))
     }
 }
 
@@ -100,7 +98,7 @@ impl CustomOp2 for Product {
             (left_layout.shape().dims2()?, right_layout.shape().dims2()?);
         let (left, right) = (contiguous(left, left_layout)?, contiguous(right, right_layout)?);
         Ok((
-            CpuStorage::F32(product(View::new(left, inner), View::new(right, columns))),
+            CpuStorage::F32(product(Strided::new(left, inner), Strided::new(right, columns))),
             (rows, columns).into(),
         ))
     }

@@ -1,13 +1,14 @@
 //! Losses as pure functions of a network's `[batch, outputs]` tensor and flat targets.
 
 use candle_core::{D, Result, Tensor};
+use candle_nn::ops::log_softmax;
 
 fn shaped_like(output: &Tensor, values: Vec<f32>) -> Result<Tensor> {
     Tensor::from_vec(values, output.shape(), output.device())
 }
 
 pub fn squared_error(output: &Tensor, targets: Vec<f32>) -> Result<Tensor> {
-    (output - shaped_like(output, targets)?)?.sqr()?.mean_all()
+    candle_nn::loss::mse(output, &shaped_like(output, targets)?)
 }
 
 /// The weighted mean of binary cross-entropy, in a form that is finite for any logit.
@@ -34,15 +35,10 @@ pub fn laplace(
     (((errors / spreads)? + spreads.log()?)? * weights)?.mean_all()
 }
 
-/// The logarithm of the softmax of each row. Candle's fused one has no gradient.
-pub fn log_softmax(logits: &Tensor) -> Result<Tensor> {
-    let shifted = logits.broadcast_sub(&logits.max_keepdim(D::Minus1)?.detach())?;
-    shifted.broadcast_sub(&shifted.exp()?.sum_keepdim(D::Minus1)?.log()?)
-}
-
 /// The mean cross-entropy against one distribution per row.
 pub fn cross_entropy(logits: &Tensor, targets: Vec<f32>) -> Result<Tensor> {
-    (log_softmax(logits)? * shaped_like(logits, targets)?)?.sum_all()? / -(logits.dim(0)? as f64)
+    (log_softmax(logits, D::Minus1)? * shaped_like(logits, targets)?)?.sum_all()?
+        / -(logits.dim(0)? as f64)
 }
 
 pub fn sigmoid(logit: f32) -> f32 {

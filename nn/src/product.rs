@@ -2,14 +2,14 @@
 
 /// A row-major matrix, or the transpose of one.
 #[derive(Clone, Copy)]
-pub(crate) struct View<'a> {
+pub(crate) struct Strided<'a> {
     data: &'a [f32],
     pub rows: usize,
     columns: usize,
     strides: [usize; 2],
 }
 
-impl<'a> View<'a> {
+impl<'a> Strided<'a> {
     pub fn new(data: &'a [f32], columns: usize) -> Self {
         Self { data, rows: data.len() / columns, columns, strides: [columns, 1] }
     }
@@ -24,14 +24,14 @@ impl<'a> View<'a> {
     }
 }
 
-pub(crate) fn product(left: View, right: View) -> Vec<f32> {
+pub(crate) fn product(left: Strided, right: Strided) -> Vec<f32> {
     let mut out = vec![0.0; left.rows * right.columns];
     multiply(&mut out, false, left, right);
     out
 }
 
 /// Writes `left · right` to `out`, or adds it.
-pub(crate) fn multiply(out: &mut [f32], adds: bool, left: View, right: View) {
+pub(crate) fn multiply(out: &mut [f32], adds: bool, left: Strided, right: Strided) {
     assert!(
         left.columns == right.rows && out.len() == left.rows * right.columns,
         "matrix shapes do not fit"

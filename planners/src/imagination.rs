@@ -89,7 +89,7 @@ impl Outlook<'_> {
             return Ok(None);
         }
         let graph = &mut *self.graph;
-        let Some(penalty) = self.query.memory.penalties(&graph.states[node].1)(skill) else {
+        let Some(penalty) = self.query.memory.penalties_by_key(&graph.states[node].1)(skill) else {
             return Ok(None);
         };
         let (next, predicted) = graph.edge(node, skill)?;

@@ -3,7 +3,7 @@
 //! This crate never sees a simulator, a pose or a fact: only values, and the names of their axes.
 
 mod accuracy;
-mod executive;
+mod controller;
 mod experience;
 mod imagination;
 mod memory;
@@ -15,19 +15,15 @@ mod relations;
 mod script;
 mod search;
 mod shooter;
-mod strategy;
-mod symbolic;
 
 pub use accuracy::Accuracy;
-pub use executive::{Executive, Order, RunRecord, Verdict};
-pub use experience::{Experience, Walk, explore, wander};
+pub use controller::{Controller, Order, RunRecord, Verdict};
+pub use experience::{Experience, Trajectory, explore, wander};
 pub use memory::Memory;
 pub use model::{Breadth, Model, Prediction};
-pub use planner::{Extent, Plan, Planner, Query, Reason};
+pub use planner::{Extent, Plan, Planner, Query, Reason, doubt, risk};
 pub use policy::{Policy, PolicyLearner};
 pub use relational_model::RelationalModel;
 pub use script::Script;
 pub use search::Search;
 pub use shooter::Shooter;
-pub use strategy::{PlannerKind, Strategy, StrategyLearner};
-pub use symbolic::{Log, Pddl, Problem, Symbolic, Theory};

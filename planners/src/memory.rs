@@ -80,13 +80,20 @@ impl Memory {
     }
 
     /// The skills that are ruled out from every state.
-    pub(crate) fn struck_out(&self) -> impl Iterator<Item = usize> {
+    pub fn struck_out(&self) -> impl Iterator<Item = usize> {
         let absent = self.absences.iter().filter(|&(_, &absences)| absences >= MAX_STRIKES);
         self.failing().chain(absent.map(|(&skill, _)| skill))
     }
 
     /// For each skill, its extra cost from a canonical `state`, or `None` if it is ruled out.
-    pub(crate) fn penalties(&self, state: &[u32]) -> impl Fn(usize) -> Option<f32> + use<'_> {
+    pub fn penalties(&self, state: &[f32]) -> impl Fn(usize) -> Option<f32> + use<'_> {
+        self.penalties_by_key(&key(state))
+    }
+
+    pub(crate) fn penalties_by_key(
+        &self,
+        state: &[u32],
+    ) -> impl Fn(usize) -> Option<f32> + use<'_> {
         let tried = self.tries.get(state).map_or(&[][..], Vec::as_slice);
         move |skill| {
             let tries = tried.iter().filter(|&&other| other == skill).count();

@@ -1,7 +1,7 @@
 use anyhow::{Context, Result};
 use serde::Serialize;
 use valuespace_gym::Rng;
-use valuespace_vfs::{Axes, Goal};
+use valuespace_vfs::{Goal, GroundedSkills};
 
 use crate::{Memory, Model};
 
@@ -14,12 +14,12 @@ pub(crate) const MAX_DOUBT_COST: f32 = 1.5;
 const FAILURE_COST: f32 = 5.0;
 
 /// What a skill with this chance of success costs beyond its one run.
-pub(crate) fn risk(chance: f32) -> f32 {
+pub fn risk(chance: f32) -> f32 {
     -FAILURE_COST * chance.max(0.01).ln()
 }
 
 /// What a skill costs beyond that, if its value shows a lower chance than was predicted.
-pub(crate) fn doubt(observed: Option<f32>, predicted: f32) -> f32 {
+pub fn doubt(observed: Option<f32>, predicted: f32) -> f32 {
     (observed.map_or(0.0, risk) - risk(predicted)).clamp(0.0, MAX_DOUBT_COST)
 }
 
@@ -131,7 +131,7 @@ pub trait Planner: Send {
     }
 
     /// Why it last saw no way, if it knows better than the values do.
-    fn obstacle(&self, _axes: &Axes) -> Option<String> {
+    fn obstacle(&self, _axes: &GroundedSkills) -> Option<String> {
         None
     }
 }

@@ -1,6 +1,6 @@
 //! A one-step model of `Z`, learned from skill runs alone, with its weights shared across objects.
 //!
-//! One small network predicts the next reading of one axis. It is told the families of that axis
+//! One small network predicts the next reading of one axis. It is told the schemas of that axis
 //! and of the skill being run, which arguments they share, and what `Z` says of those arguments.
 //! Predicting readings rather than numbers keeps long rollouts from blurring.
 
@@ -12,7 +12,7 @@ use rand::RngExt;
 use valuespace_gym::Rng;
 use valuespace_nn::loss::{argmax, cross_entropy, softmax};
 use valuespace_nn::{Learner, Mlp};
-use valuespace_vfs::{Axes, Axis, Family, Goal, Reading, Scale};
+use valuespace_vfs::{Goal, GroundedSkill, GroundedSkills, Reading, Scale, Schema};
 
 use crate::relations::{Summary, is_unnamed_pair, one_hot};
 use crate::{Breadth, Experience, Model, Prediction};
@@ -28,7 +28,7 @@ const MAX_CACHED_ROWS: usize = 200_000;
 
 pub struct RelationalModel {
     net: Arc<Mlp>,
-    axes: Axes,
+    grounded: GroundedSkills,
     scale: Scale,
     /// The chances of each reading for every input row met so far. Objects in the same situation
     /// give the same row, so with many objects the network sees few of them.
@@ -39,15 +39,15 @@ pub struct RelationalModel {
 }
 
 impl RelationalModel {
-    pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale) -> Result<Self> {
-        net.ensure_shape(row_width(axes.families()), Reading::ALL.len())
+    pub fn new(net: Arc<Mlp>, grounded: GroundedSkills, scale: Scale) -> Result<Self> {
+        net.ensure_shape(row_width(grounded.schemas()), Reading::ALL.len())
             .context("the model was made for other skills")?;
         let (known, slots, parts) = Default::default();
-        Ok(Self { net, axes, scale, known, slots, parts })
+        Ok(Self { net, grounded, scale, known, slots, parts })
     }
 
-    pub fn untrained_net(families: &[Family], rng: &mut Rng) -> Mlp {
-        Mlp::new(row_width(families), &HIDDEN, Reading::ALL.len(), rng)
+    pub fn untrained_net(schemas: &[Schema], rng: &mut Rng) -> Mlp {
+        Mlp::new(row_width(schemas), &HIDDEN, Reading::ALL.len(), rng)
     }
 
     /// Makes `updates` updates and returns their mean cross-entropy.
@@ -63,10 +63,10 @@ impl RelationalModel {
             let (mut rows, mut targets) = (Vec::new(), Vec::new());
             for _ in 0..BATCH_RUNS {
                 let run = experience.sample(rng);
-                let (summary, after) = (Summary::new(run.axes, run.before), &run.after[0]);
+                let (summary, after) = (Summary::new(run.grounded, run.before), &run.after[0]);
                 for _ in 0..AXES_PER_RUN {
-                    let axis = random_axis(run.axes, rng);
-                    write_row(run.axes, run.before, &summary, run.skill, axis, &mut rows);
+                    let axis = random_axis(run.grounded, rng);
+                    write_row(run.grounded, run.before, &summary, run.skill, axis, &mut rows);
                     targets.extend(
                         Reading::ALL.map(|reading| f32::from(reading.value() == after[axis])),
                     );
@@ -82,12 +82,12 @@ impl RelationalModel {
         if self.known.len() > MAX_CACHED_ROWS {
             (self.known, self.slots, self.parts) = Default::default();
         }
-        let Self { axes, slots, parts, .. } = self;
-        let (summary, run) = (Summary::new(axes, state), &axes[skill]);
+        let Self { grounded, slots, parts, .. } = self;
+        let (summary, run) = (Summary::new(grounded, state), &grounded[skill]);
         // A row is made of parts that many axes share, so it is looked up by those, unwritten.
         let context = parts.number(|row| {
             row.extend_from_slice(&summary.overall);
-            row.extend(one_hot(run.family, axes.families().len()));
+            row.extend(one_hot(run.schema, grounded.schemas().len()));
             summary.arguments(&run.arguments, row);
         });
         let describe = |object| {
@@ -97,20 +97,20 @@ impl RelationalModel {
                     .for_each(|it| write_link(&summary, Some(&object), run.arguments.get(it), row));
             })
         };
-        let objects: Vec<u32> = (0..axes.objects().len()).map(describe).collect();
+        let objects: Vec<u32> = (0..grounded.objects().len()).map(describe).collect();
         let mut new_rows = Vec::new();
-        let slot = |(index, axis): (usize, &Axis)| {
+        let slot = |(index, axis): (usize, &GroundedSkill)| {
             let [a, b] = [0, 1].map(|it| axis.arguments.get(it));
             let pair = b.map_or(0, |_| parts.number(|row| summary.pair(a, b, row)));
             let [a, b] = [a, b].map(|object| object.map_or(0, |&it| objects[it]));
             let next = slots.len();
-            let key = [context, axis.family as u32, state[index].to_bits(), a, b, pair];
+            let key = [context, axis.schema as u32, state[index].to_bits(), a, b, pair];
             *slots.entry(key).or_insert_with(|| {
-                write_row(axes, state, &summary, skill, index, &mut new_rows);
+                write_row(grounded, state, &summary, skill, index, &mut new_rows);
                 next
             })
         };
-        let slots: Vec<usize> = axes.iter().enumerate().map(slot).collect();
+        let slots: Vec<usize> = grounded.iter().enumerate().map(slot).collect();
         if !new_rows.is_empty() {
             for logits in self.net.predict(&new_rows)?.as_chunks_mut().0 {
                 softmax(logits);
@@ -145,7 +145,7 @@ impl Parts {
 
 impl Model for RelationalModel {
     fn skill_count(&self) -> usize {
-        self.axes.len()
+        self.grounded.len()
     }
 
     fn predict(&mut self, state: &[f32], skill: usize) -> Result<Prediction> {
@@ -176,43 +176,44 @@ impl Model for RelationalModel {
 
     /// Most axes are about pairs, so the narrow set has only the pairs that the goal names.
     fn choices(&self, goal: &Goal, breadth: Breadth) -> Vec<Vec<usize>> {
-        let is_chosen =
-            |&skill: &usize| breadth == Breadth::All || !is_unnamed_pair(&self.axes, skill, goal);
-        self.axes.by_family((0..self.axes.len()).filter(is_chosen))
+        let is_chosen = |&skill: &usize| {
+            breadth == Breadth::All || !is_unnamed_pair(&self.grounded, skill, goal)
+        };
+        self.grounded.by_schema((0..self.grounded.len()).filter(is_chosen))
     }
 }
 
-/// Every family is as likely, however many axes it has.
-fn random_axis(axes: &Axes, rng: &mut Rng) -> usize {
+/// Every schema is as likely, however many axes it has.
+fn random_axis(grounded: &GroundedSkills, rng: &mut Rng) -> usize {
     loop {
-        let family = rng.random_range(0..axes.families().len());
-        let members = axes.partition_point(|axis| axis.family < family)
-            ..axes.partition_point(|axis| axis.family <= family);
+        let schema = rng.random_range(0..grounded.schemas().len());
+        let members = grounded.partition_point(|axis| axis.schema < schema)
+            ..grounded.partition_point(|axis| axis.schema <= schema);
         if !members.is_empty() {
             return rng.random_range(members);
         }
     }
 }
 
-fn row_width(families: &[Family]) -> usize {
-    let (object, pair) = Summary::widths(families);
-    3 * families.len() + 1 + 2 * (2 * object + pair) + 4 * (1 + pair)
+fn row_width(schemas: &[Schema]) -> usize {
+    let (object, pair) = Summary::widths(schemas);
+    3 * schemas.len() + 1 + 2 * (2 * object + pair) + 4 * (1 + pair)
 }
 
 /// The inputs for predicting `axis` after `skill`. Each is 0, 0.5 or 1.
 fn write_row(
-    axes: &Axes,
+    grounded: &GroundedSkills,
     state: &[f32],
     summary: &Summary,
     skill: usize,
     axis: usize,
     row: &mut Vec<f32>,
 ) {
-    let (run, predicted) = (&axes[skill], &axes[axis]);
+    let (run, predicted) = (&grounded[skill], &grounded[axis]);
     row.push(state[axis]);
     row.extend_from_slice(&summary.overall);
     for axis in [run, predicted] {
-        row.extend(one_hot(axis.family, axes.families().len()));
+        row.extend(one_hot(axis.schema, grounded.schemas().len()));
         summary.arguments(&axis.arguments, row);
     }
     for (ours, theirs) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
@@ -235,17 +236,21 @@ mod tests {
     #[test]
     fn remembered_rows_give_what_the_network_would() {
         let rng = &mut stream(0, "rows", 0);
-        let families = vec![Family::new("a", 0), Family::new("b", 1), Family::new("c", 2)];
-        let net = Arc::new(RelationalModel::untrained_net(&families, rng));
-        let axes = Axes::new(families, ["x", "y", "z"].map(String::from).into()).unwrap();
-        let mut model = RelationalModel::new(net.clone(), axes.clone(), Scale::OUTCOME).unwrap();
-        let mut state = vec![0.0; axes.len()];
+        let schemas = vec![Schema::new("a", 0), Schema::new("b", 1), Schema::new("c", 2)];
+        let net = Arc::new(RelationalModel::untrained_net(&schemas, rng));
+        let grounded =
+            GroundedSkills::new(schemas, ["x", "y", "z"].map(String::from).into()).unwrap();
+        let mut model =
+            RelationalModel::new(net.clone(), grounded.clone(), Scale::OUTCOME).unwrap();
+        let mut state = vec![0.0; grounded.len()];
         // States that differ in one axis share most parts of their rows.
         for _ in 0..3000 {
-            state[rng.random_range(0..axes.len())] = Reading::ALL[rng.random_range(0..3)].value();
-            let (skill, mut rows) = (rng.random_range(0..axes.len()), Vec::new());
-            let summary = Summary::new(&axes, &state);
-            (0..axes.len()).for_each(|it| write_row(&axes, &state, &summary, skill, it, &mut rows));
+            state[rng.random_range(0..grounded.len())] =
+                Reading::ALL[rng.random_range(0..3)].value();
+            let (skill, mut rows) = (rng.random_range(0..grounded.len()), Vec::new());
+            let summary = Summary::new(&grounded, &state);
+            (0..grounded.len())
+                .for_each(|it| write_row(&grounded, &state, &summary, skill, it, &mut rows));
             let mut expected = net.predict(&rows).unwrap();
             expected.chunks_mut(3).for_each(softmax);
             let chances = model.chances(&state, skill).unwrap().into_flattened();

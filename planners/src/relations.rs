@@ -1,54 +1,54 @@
 //! Describes a vector over the axes of `Z` in terms whose number does not depend on how many
 //! objects there are, so that one network serves any count.
 
-use valuespace_vfs::{Axes, Axis, Family, Goal};
+use valuespace_vfs::{Goal, GroundedSkill, GroundedSkills, Schema};
 
 /// Any vector over some axes, regrouped by object.
 pub(crate) struct Summary {
-    /// For each family, its highest entry. For a family without arguments, that is its entry.
+    /// For each schema, its highest entry. For a schema without arguments, that is its entry.
     pub overall: Vec<f32>,
-    /// `[objects, object_width]`: for each family and argument position, the highest entry with
+    /// `[objects, object_width]`: for each schema and argument position, the highest entry with
     /// the object in that position.
     objects: Vec<f32>,
-    /// `[objects, objects, pair_families]`: the entries of the families with two arguments.
+    /// `[objects, objects, pair_schemas]`: the entries of the schemas with two arguments.
     pairs: Vec<f32>,
     count: usize,
     object_width: usize,
-    pair_families: usize,
+    pair_schemas: usize,
 }
 
 impl Summary {
     /// The lengths of what [`object`](Self::object) and [`pair`](Self::pair) write.
-    pub fn widths(families: &[Family]) -> (usize, usize) {
+    pub fn widths(schemas: &[Schema]) -> (usize, usize) {
         (
-            families.iter().map(|family| family.arity).sum(),
-            2 * families.iter().filter(|family| family.arity == 2).count(),
+            schemas.iter().map(|schema| schema.arity).sum(),
+            2 * schemas.iter().filter(|schema| schema.arity == 2).count(),
         )
     }
 
-    pub fn new(axes: &Axes, entries: &[f32]) -> Self {
+    pub fn new(grounded: &GroundedSkills, entries: &[f32]) -> Self {
         let (count, (object_width, pair_width)) =
-            (axes.objects().len(), Self::widths(axes.families()));
-        let pair_families = pair_width / 2;
+            (grounded.objects().len(), Self::widths(grounded.schemas()));
+        let pair_schemas = pair_width / 2;
         let mut summary = Self {
-            overall: vec![0.0; axes.families().len()],
+            overall: vec![0.0; grounded.schemas().len()],
             objects: vec![0.0; count * object_width],
-            pairs: vec![0.0; count * count * pair_families],
+            pairs: vec![0.0; count * count * pair_schemas],
             count,
             object_width,
-            pair_families,
+            pair_schemas,
         };
-        let mut entries = axes.iter().zip(entries).peekable();
+        let mut entries = grounded.iter().zip(entries).peekable();
         let (mut column, mut pair_column) = (0, 0);
-        for (family, Family { arity, .. }) in axes.families().iter().enumerate() {
-            while let Some((axis, &entry)) = entries.next_if(|(axis, _)| axis.family == family) {
-                summary.overall[family] = summary.overall[family].max(entry);
+        for (schema, Schema { arity, .. }) in grounded.schemas().iter().enumerate() {
+            while let Some((axis, &entry)) = entries.next_if(|(axis, _)| axis.schema == schema) {
+                summary.overall[schema] = summary.overall[schema].max(entry);
                 for (position, object) in axis.arguments.iter().enumerate() {
                     let highest = &mut summary.objects[object * object_width + column + position];
                     *highest = highest.max(entry);
                 }
                 if let [a, b] = axis.arguments[..] {
-                    summary.pairs[(a * count + b) * pair_families + pair_column] = entry;
+                    summary.pairs[(a * count + b) * pair_schemas + pair_column] = entry;
                 }
             }
             column += arity;
@@ -77,10 +77,10 @@ impl Summary {
     /// Writes how two objects stand to each other, both ways round.
     pub fn pair(&self, first: Option<&usize>, second: Option<&usize>, row: &mut Vec<f32>) {
         let (Some(a), Some(b)) = (first, second) else {
-            return row.resize(row.len() + 2 * self.pair_families, 0.0);
+            return row.resize(row.len() + 2 * self.pair_schemas, 0.0);
         };
         for cell in [a * self.count + b, b * self.count + a] {
-            row.extend_from_slice(&self.pairs[cell * self.pair_families..][..self.pair_families]);
+            row.extend_from_slice(&self.pairs[cell * self.pair_schemas..][..self.pair_schemas]);
         }
     }
 
@@ -93,13 +93,13 @@ impl Summary {
 }
 
 /// Whether `skill` is about two objects that the goal does not pair by that skill, in either order.
-pub(crate) fn is_unnamed_pair(axes: &Axes, skill: usize, goal: &Goal) -> bool {
-    let axis = &axes[skill];
-    let names_it = |wanted: &Axis| {
-        wanted.family == axis.family
+pub(crate) fn is_unnamed_pair(grounded: &GroundedSkills, skill: usize, goal: &Goal) -> bool {
+    let axis = &grounded[skill];
+    let names_it = |wanted: &GroundedSkill| {
+        wanted.schema == axis.schema
             && axis.arguments.iter().all(|it| wanted.arguments.contains(it))
     };
-    axis.arguments.len() == 2 && !goal.axes().any(|wanted| names_it(&axes[wanted]))
+    axis.arguments.len() == 2 && !goal.axes().any(|wanted| names_it(&grounded[wanted]))
 }
 
 pub(crate) fn one_hot(index: usize, size: usize) -> impl Iterator<Item = f32> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use valuespace_gym::Rng;
-use valuespace_vfs::{Axes, Reading, Scale};
+use valuespace_vfs::{GroundedSkills, Reading, Scale};
 
 use crate::{Plan, Planner, Query};
 
@@ -29,9 +29,9 @@ impl Planner for Script {
         Ok(can_go_on.then(|| Plan::of(self.skills.clone())))
     }
 
-    fn obstacle(&self, axes: &Axes) -> Option<String> {
+    fn obstacle(&self, grounded: &GroundedSkills) -> Option<String> {
         Some(self.skills.first().map_or("the given plan has ended".into(), |&skill| {
-            format!("the given plan's {} does not work here", axes.name(skill))
+            format!("the given plan's {} does not work here", grounded.name(skill))
         }))
     }
 }

@@ -9,10 +9,12 @@ use valuespace_gym::{
 };
 use valuespace_nn::{Learner, Mlp, decayed};
 use valuespace_planners::{
-    Executive, Experience, Memory, Model, Order, Planner, Policy, PolicyLearner, Prediction, Query,
-    RelationalModel, Search, Shooter, Verdict, explore,
+    Controller, Experience, Memory, Model, Order, Planner, Policy, PolicyLearner, Prediction,
+    Query, RelationalModel, Search, Shooter, Verdict, explore,
 };
-use valuespace_vfs::{Axes, Family, Goal, Scale, SkillEnv, SkillSet, StopRule};
+use valuespace_vfs::{
+    Estimator, Goal, GroundedSkills, Scale, Schema, SkillEnv, Skills, StopRule, Values,
+};
 
 const UNLOCK: usize = 0;
 const LOCK: usize = 1;
@@ -61,23 +63,21 @@ impl Env for Lamps {
 }
 
 #[derive(Clone)]
-struct Switches(Axes);
+struct Switches(GroundedSkills);
 
-fn families() -> Vec<Family> {
-    vec![Family::new("unlock", 0), Family::new("lock", 0), Family::new("light", 1)]
+fn schemas() -> Vec<Schema> {
+    vec![Schema::new("unlock", 0), Schema::new("lock", 0), Schema::new("light", 1)]
 }
 
 fn switches(lamps: usize) -> Switches {
-    Switches(Axes::new(families(), (0..lamps).map(|lamp| lamp.to_string()).collect()).unwrap())
+    Switches(
+        GroundedSkills::new(schemas(), (0..lamps).map(|lamp| lamp.to_string()).collect()).unwrap(),
+    )
 }
 
-impl SkillSet for Switches {
-    fn axes(&self) -> &Axes {
+impl Skills for Switches {
+    fn grounded(&self) -> &GroundedSkills {
         &self.0
-    }
-
-    fn scale(&self) -> Scale {
-        Scale::OUTCOME
     }
 
     fn stop_rule(&self, _: usize) -> StopRule {
@@ -91,6 +91,12 @@ impl SkillSet for Switches {
     fn act(&mut self, skill: usize, _: &[f32]) -> Result<Action> {
         Ok(Action::Discrete(skill))
     }
+}
+
+impl Values for Switches {
+    fn scale(&self) -> Scale {
+        Scale::OUTCOME
+    }
 
     fn value(&mut self, skill: usize, observation: &[f32]) -> Result<f32> {
         let unlocked = observation[0];
@@ -102,22 +108,24 @@ impl SkillSet for Switches {
     }
 }
 
-/// A model and a policy learned from walks with each of `sets`.
+impl Estimator for Switches {}
+
+/// A model and a policy learned from trajectories with each of `sets`.
 fn learn(sets: &[Switches]) -> Result<[Arc<Mlp>; 2]> {
-    let (mut rng, families) = (stream(0, "lamps", 0), sets[0].0.families());
-    let walk = |skills: &Switches| {
+    let (mut rng, schemas) = (stream(0, "lamps", 0), sets[0].0.schemas());
+    let trajectory = |skills: &Switches| {
         explore(
             &mut SkillEnv::new(Lamps::new(skills.0.len() - 2), Box::new(skills.clone())),
             8,
             0.0,
             &mut rng,
         )
-        .map(|walk| walk.snapped(skills))
+        .map(|trajectory| trajectory.snapped(skills))
     };
-    let walks = sets.iter().cycle().take(300).map(walk).collect::<Result<Vec<_>>>()?;
-    let experience = Experience::new(families, 0, &walks)?;
-    let mut model = Learner::new(RelationalModel::untrained_net(families, &mut rng));
-    let mut policy = PolicyLearner::new(families, 0, &mut rng);
+    let trajectories = sets.iter().cycle().take(300).map(trajectory).collect::<Result<Vec<_>>>()?;
+    let experience = Experience::new(schemas, 0, &trajectories)?;
+    let mut model = Learner::new(RelationalModel::untrained_net(schemas, &mut rng));
+    let mut policy = PolicyLearner::new(schemas, 0, &mut rng);
     for tenth in 0..10 {
         let rate = decayed(2e-3, tenth as f32 / 10.0);
         RelationalModel::fit(&mut model, &experience, 50, rate, &mut rng)?;
@@ -141,11 +149,11 @@ fn light_all(mut env: Lamps, planner: Box<dyn Planner>) -> (Vec<usize>, Verdict)
     let mut skills = switches(env.state.len() - 1);
     let example: Vec<f32> = (0..env.state.len()).map(|entry| f32::from(entry > 0)).collect();
     let goal = Goal::like(&example, &mut skills).unwrap();
-    let mut executive =
-        Executive::new(Box::new(skills), planner, goal, stream(0, "planner", 0)).unwrap();
+    let mut controller =
+        Controller::new(Box::new(skills), planner, goal, stream(0, "planner", 0)).unwrap();
     let mut runs = Vec::new();
     while runs.len() < 50 {
-        match executive.next(&env.state).unwrap() {
+        match controller.next(&env.state).unwrap() {
             Order::Act(action) => drop(env.step(&action).unwrap()),
             Order::Report(record) => runs.push(record.skill()),
             Order::Halt(verdict) => {
@@ -182,8 +190,8 @@ fn every_planner_carries_over_to_more_objects_and_gives_up_on_a_jammed_lock() {
 
 #[test]
 fn skills_without_arguments_are_the_simple_case() {
-    let families = ["unlock", "lock", "light_left", "light_right"].map(|name| Family::new(name, 0));
-    let skills = [Switches(Axes::new(families.to_vec(), Vec::new()).unwrap())];
+    let schemas = ["unlock", "lock", "light_left", "light_right"].map(|name| Schema::new(name, 0));
+    let skills = [Switches(GroundedSkills::new(schemas.to_vec(), Vec::new()).unwrap())];
     for planner in planners(&learn(&skills).unwrap(), skills[0].clone()) {
         let (runs, verdict) = light_all(Lamps::new(2), planner);
         assert_eq!((runs.len(), verdict), (4, Verdict::Done), "{runs:?}");

@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 use valuespace::agent::{self, Episode, Event, Machine, Recipe, Repertoire, RunFolder, Settings};
 use valuespace::cli::read_named_scenario;
 use valuespace::gym::{parallel_map, stream};
-use valuespace::planners::{self, Memory, Query, Verdict, Walk};
-use valuespace::vfs::SkillSet;
+use valuespace::planners::{Memory, Query, Trajectory, Verdict};
+use valuespace::vfs::{Skills, Values};
 
 use crate::convert::{self, Fallible, check_signals, matrix, planner_named, values_named, watcher};
 use crate::observer::Observer;
@@ -25,7 +25,7 @@ pub struct Agent(pub agent::Agent);
 
 /// Success, the skills that ran, the fewest possible, and why the agent stopped.
 type Played = (bool, Vec<String>, usize, String);
-type Walked<'py> = (Bound<'py, PyArray2<f32>>, Vec<usize>);
+type Sampled<'py> = (Bound<'py, PyArray2<f32>>, Vec<usize>);
 
 impl Agent {
     fn repertoire(&self, scenario: &Scenario, values: &str) -> Result<Repertoire> {
@@ -67,7 +67,7 @@ impl Agent {
     }
 
     fn skills(&self, scenario: &Scenario) -> Fallible<Vec<String>> {
-        Ok(self.repertoire(scenario, "outcome")?.axes().names())
+        Ok(self.repertoire(scenario, "outcome")?.grounded().names())
     }
 
     fn values<'py>(
@@ -90,7 +90,7 @@ impl Agent {
                 .collect::<Result<Vec<_>>>()?
                 .concat())
         })?;
-        Ok(matrix(py, values.concat(), skills.axes().len())?)
+        Ok(matrix(py, values.concat(), skills.grounded().len())?)
     }
 
     fn observer(
@@ -118,7 +118,12 @@ impl Agent {
         let mut skills = self.repertoire(scenario, values)?;
         let values = skills.values(&observation.as_array().to_vec())?;
         let goal = skills.goal(&scenario.0.fixed_goal()?)?.axes().collect();
-        Ok(Problem(planners::Problem::new(skills.axes().names(), &values, skills.scale(), goal)?))
+        Ok(Problem(valuespace::symbolic::Problem::new(
+            skills.grounded().names(),
+            &values,
+            skills.scale(),
+            goal,
+        )?))
     }
 
     fn plan(
@@ -134,11 +139,11 @@ impl Agent {
         let goal = skills.goal(&scenario.0.fixed_goal()?)?;
         let (kind, extent) = convert::planning(planner)?;
         let mut planner = self.0.planner(kind, &skills)?;
-        let model = self.0.strategy(skills.kind()).model(skills.axes(), skills.scale())?;
+        let model = self.0.strategy(skills.kind()).model(skills.grounded(), skills.scale())?;
         let query = Query { state: &state, goal: &goal, memory: &Memory::default() };
         let plan =
             query.answer(planner.as_mut(), Some(model), extent, &mut stream(seed, "planner", 0))?;
-        Ok(plan.map(|plan| plan.into_iter().map(|skill| skills.axes().name(skill)).collect()))
+        Ok(plan.map(|plan| plan.into_iter().map(|skill| skills.grounded().name(skill)).collect()))
     }
 
     fn run(
@@ -157,7 +162,7 @@ impl Agent {
             let mut skills = Vec::new();
             loop {
                 match episode.advance()? {
-                    Event::Ran(record) => skills.push(episode.axes().name(record.skill())),
+                    Event::Ran(record) => skills.push(episode.grounded().name(record.skill())),
                     Event::Ended(score) => {
                         let ending = Verdict::words(score.verdict.as_ref()).into();
                         return Ok((score.succeeded(), skills, score.fewest_skills, ending));
@@ -177,15 +182,19 @@ impl Agent {
         size: (usize, usize),
         seed: u64,
         threads: Option<usize>,
-    ) -> Fallible<Vec<Walked<'py>>> {
+    ) -> Fallible<Vec<Sampled<'py>>> {
         let (episodes, runs) = size;
         let skills = self.repertoire(scenario, values)?;
-        let walks = batched(py, episodes, threads, |index| {
+        let trajectories = batched(py, episodes, threads, |index| {
             self.0.explore(&skills, &scenario.0, runs, seed, index as u64)
         })?;
-        let convert =
-            |walk: Walk| Ok((matrix(py, walk.states.concat(), skills.axes().len())?, walk.skills));
-        walks.into_iter().map(convert).collect()
+        let convert = |trajectory: Trajectory| {
+            Ok((
+                matrix(py, trajectory.states.concat(), skills.grounded().len())?,
+                trajectory.skills,
+            ))
+        };
+        trajectories.into_iter().map(convert).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use valuespace::agent::PixelSkills;
 use valuespace::env::pixels::Frame;
-use valuespace::vfs::SkillSet;
+use valuespace::vfs::{Estimator, Values};
 
 use crate::convert::Fallible;
 

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use numpy::{AllowTypeChange, PyArrayLike1, PyArrayLike2};
 use pyo3::prelude::*;
 use valuespace::compose::{load_theory, save_theory};
-use valuespace::planners::{self, Log, Walk};
+use valuespace::planners::Trajectory;
+use valuespace::symbolic::{self, Log};
 use valuespace::vfs::{Reading, Scale};
 
 use crate::convert::Fallible;
@@ -16,7 +17,7 @@ use crate::convert::Fallible;
 /// have a `can_` predicate.
 #[pyclass(frozen, from_py_object, module = "valuespace")]
 #[derive(Clone)]
-pub struct Problem(pub planners::Problem);
+pub struct Problem(pub symbolic::Problem);
 
 #[pymethods]
 impl Problem {
@@ -28,7 +29,7 @@ impl Problem {
         goal: Vec<String>,
         can: Vec<String>,
     ) -> Fallible<Self> {
-        Ok(Self(planners::Problem::named(skills, &done, &can, &goal)?))
+        Ok(Self(symbolic::Problem::named(skills, &done, &can, &goal)?))
     }
 }
 
@@ -37,7 +38,7 @@ type Episode<'py> = (Vec<String>, PyArrayLike2<'py, f32, AllowTypeChange>, Vec<S
 
 /// Probabilistic rules for some skills, and any sketches. `print` it to read them.
 #[pyclass(frozen, module = "valuespace")]
-pub struct Theory(pub Arc<planners::Theory>);
+pub struct Theory(pub Arc<symbolic::Theory>);
 
 fn number(names: &[String], name: &str) -> Result<usize> {
     names.iter().position(|it| it == name).with_context(|| format!("there is no skill {name:?}"))
@@ -69,13 +70,13 @@ impl Theory {
             let states = states.collect::<Result<_>>()?;
             let skills = runs.iter().map(|run| number(&names, run)).collect::<Result<_>>()?;
             // Rules take their objects from the skills' names.
-            let walk = Walk { objects: 0, states, skills };
+            let walk = Trajectory { objects: 0, states, skills };
             match logs.iter_mut().find(|log| log.names == names) {
-                Some(log) => log.walks.push(walk),
-                None => logs.push(Log { names, walks: vec![walk] }),
+                Some(log) => log.trajectories.push(walk),
+                None => logs.push(Log { names, trajectories: vec![walk] }),
             }
         }
-        let mut theory = py.detach(|| planners::Theory::learn(&logs))?;
+        let mut theory = py.detach(|| symbolic::Theory::learn(&logs))?;
         for (skill, name) in outcomes.unwrap_or_default() {
             theory.name_outcome(&skill, &name)?;
         }
@@ -85,7 +86,7 @@ impl Theory {
     /// A copy with a sketch that solves these small problems. Width 0 gives a general policy.
     #[pyo3(signature = (problems, *, width = 1))]
     fn with_sketch(&self, py: Python, problems: Vec<Problem>, width: usize) -> Fallible<Self> {
-        let mut theory = planners::Theory::clone(&self.0);
+        let mut theory = symbolic::Theory::clone(&self.0);
         let problems: Vec<_> = problems.into_iter().map(|it| it.0).collect();
         py.detach(|| theory.learn_sketch(&problems, width))?;
         Ok(Self(theory.into()))
@@ -100,7 +101,7 @@ impl Theory {
         sketch_only: bool,
     ) -> Fallible<Option<Vec<String>>> {
         let solve =
-            if sketch_only { planners::Theory::solve_by_sketch } else { planners::Theory::solve };
+            if sketch_only { symbolic::Theory::solve_by_sketch } else { symbolic::Theory::solve };
         let (plan, names) = (py.detach(|| solve(&self.0, &problem.0))?, problem.0.names());
         Ok(plan.map(|plan| plan.into_iter().map(|skill| names[skill].clone()).collect()))
     }

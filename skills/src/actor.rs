@@ -7,7 +7,7 @@ use rand::distr::weighted::WeightedIndex;
 use rand_distr::StandardNormal;
 use valuespace_gym::{Action, ActionSpace, Rng};
 use valuespace_nn::Mlp;
-use valuespace_nn::loss::{argmax, log_softmax, softmax};
+use valuespace_nn::loss::{argmax, softmax};
 
 /// A trained policy. Its outputs are the means of continuous actions, or the logits of choices.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,7 +79,7 @@ impl Exploration {
         encoded: &Tensor,
     ) -> candle_core::Result<(Tensor, Tensor)> {
         if let ActionSpace::Discrete(_) = self.space {
-            let logs = log_softmax(outputs)?;
+            let logs = candle_nn::ops::log_softmax(outputs, 1)?;
             return Ok(((&logs * encoded)?.sum_keepdim(1)?, (logs.exp()? * logs)?.mean_all()?));
         }
         let squares = (outputs - encoded)?.sqr()?.sum_keepdim(1)?;

@@ -1,7 +1,7 @@
 //! One episode told as text: each chosen skill, with the values that it was chosen from.
 
-use valuespace_agent::{Episode, Event};
 use valuespace_planners::{Reason, RunRecord};
+use valuespace_tabletop::{Episode, Event};
 use valuespace_vfs::Stop;
 
 use crate::recording::{ending, fact_list};
@@ -28,7 +28,7 @@ impl Narrator {
             Event::Stepped => {}
             Event::Disturbed(disturbance) => {
                 self.pending +=
-                    &format!("   ! {}\n", disturbance.describe(episode.axes().objects()))
+                    &format!("   ! {}\n", disturbance.describe(episode.grounded().objects()))
             }
             Event::Ran(record) => self.tell_run(record, episode),
             Event::Ended(score) => {
@@ -38,7 +38,7 @@ impl Narrator {
     }
 
     fn tell_run(&mut self, record: &RunRecord, episode: &Episode) {
-        let (names, plan) = (episode.axes().names(), &record.plan.skills);
+        let (names, plan) = (episode.grounded().names(), &record.plan.skills);
         self.runs += 1;
         self.text += &format!("\n{}. {}", self.runs, names[record.skill()]);
         if plan.len() > 1 {

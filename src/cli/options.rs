@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use valuespace_agent::Agent;
 use valuespace_env::Scenario;
 use valuespace_gym::files::read_limited;
+use valuespace_tabletop::Agent;
 
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 

@@ -3,11 +3,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use valuespace_agent::{Agent, Episode, Settings, ValueKind, WALK_LENGTH};
 use valuespace_env::Scenario;
 use valuespace_gym::parallel_map;
-use valuespace_planners::{Accuracy, Log, Model, Theory, Walk};
-use valuespace_vfs::{Axes, Reading, SkillSet};
+use valuespace_planners::{Accuracy, Model, Trajectory};
+use valuespace_symbolic::{Log, Theory};
+use valuespace_tabletop::{Agent, Episode, Settings, TRAJECTORY_LENGTH, ValueKind};
+use valuespace_vfs::{GroundedSkills, Reading, Skills, Values};
 
 use super::export::export;
 use super::note;
@@ -73,20 +74,23 @@ impl Rules {
         out: &mut dyn Write,
     ) -> Result<()> {
         let skills = agent.repertoire(self.values, scenario.block_names())?;
-        let walks = parallel_map(self.threads.count(), 0..episodes, |index| {
-            Ok(agent.explore(&skills, scenario, WALK_LENGTH, self.seed, index)?.snapped(&skills))
+        let trajectories = parallel_map(self.threads.count(), 0..episodes, |index| {
+            Ok(agent
+                .explore(&skills, scenario, TRAJECTORY_LENGTH, self.seed, index)?
+                .snapped(&skills))
         })?;
-        let (strategy, names) = (agent.strategy(self.values), skills.axes().names());
-        let mut model = strategy.model(skills.axes(), skills.scale())?;
+        let (strategy, names) = (agent.strategy(self.values), skills.grounded().names());
+        let mut model = strategy.model(skills.grounded(), skills.scale())?;
         // No rules of this kind can do much better than those that have seen the answers.
-        let refitted = Theory::learn(&[Log { names: names.clone(), walks: walks.clone() }])?;
-        let axes = skills.axes();
+        let refitted =
+            Theory::learn(&[Log { names: names.clone(), trajectories: trajectories.clone() }])?;
+        let grounded = skills.grounded();
         let columns = [
-            accuracies(axes, &walks, strategy.theory()?.predictor(&names)?)?,
-            accuracies(axes, &walks, |z, skill| Ok(model.predict(z, skill)?.state))?,
-            accuracies(axes, &walks, refitted.predictor(&names)?)?,
+            accuracies(grounded, &trajectories, strategy.theory()?.predictor(&names)?)?,
+            accuracies(grounded, &trajectories, |z, skill| Ok(model.predict(z, skill)?.state))?,
+            accuracies(grounded, &trajectories, refitted.predictor(&names)?)?,
         ];
-        let runs: usize = walks.iter().map(|walk| walk.skills.len()).sum();
+        let runs: usize = trajectories.iter().map(|trajectory| trajectory.skills.len()).sum();
         writeln!(out, "The changes that were predicted in {runs} skill runs, and in brackets the")?;
         writeln!(
             out,
@@ -96,8 +100,8 @@ impl Rules {
             writeln!(out, "{name:18}{changes:>8}{a:>17}{b:>17}{c:>17}")
         };
         line(["readings of", "changes", "rules", "neural model", "refitted rules"])?;
-        let families = axes.families().iter().map(|family| family.name.as_str());
-        for (row, name) in families.chain(["all skills", "all, \"done\" alone"]).enumerate() {
+        let schemas = grounded.schemas().iter().map(|schema| schema.name.as_str());
+        for (row, name) in schemas.chain(["all skills", "all, \"done\" alone"]).enumerate() {
             let [a, b, c] = columns.each_ref().map(|column| {
                 format!(
                     "{:.1}% ({:.1}%)",
@@ -111,18 +115,21 @@ impl Rules {
     }
 }
 
-/// For the axes of each family, then for all, then for whether they read "done".
+/// For the axes of each schema, then for all, then for whether they read "done".
 fn accuracies(
-    axes: &Axes,
-    walks: &[Walk],
+    grounded: &GroundedSkills,
+    trajectories: &[Trajectory],
     mut predict: impl FnMut(&[f32], usize) -> Result<Vec<f32>>,
 ) -> Result<Vec<Accuracy>> {
-    let all = axes.families().len();
+    let all = grounded.schemas().len();
     let mut rows = vec![Accuracy::default(); all + 2];
-    for (states, &skill) in walks.iter().flat_map(|walk| walk.states.windows(2).zip(&walk.skills)) {
+    for (states, &skill) in trajectories
+        .iter()
+        .flat_map(|trajectory| trajectory.states.windows(2).zip(&trajectory.skills))
+    {
         for (axis, predicted) in predict(&states[0], skill)?.into_iter().enumerate() {
             let readings = [states[0][axis], predicted, states[1][axis]];
-            rows[axes[axis].family].add(readings);
+            rows[grounded[axis].schema].add(readings);
             rows[all].add(readings);
             rows[all + 1].add(readings.map(|value| value == Reading::Done.value()));
         }

@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use valuespace_agent::{Agent, Episode, Event, Score};
 use valuespace_env::{Observe, Scenario};
 use valuespace_gym::files::{Draft, ensure_distinct};
 use valuespace_gym::parallel_map;
+use valuespace_tabletop::{Agent, Episode, Event, Score};
 
 use super::narration::Narrator;
 use super::options::{Threads, progress_bar, read_text};

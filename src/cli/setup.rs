@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use valuespace_agent::{PlannerKind, Settings, ValueKind};
 use valuespace_env::{Observe, Scenario, Shift, Task};
+use valuespace_tabletop::{PlannerKind, Settings, ValueKind};
 
 use super::options::{AgentChoice, one_of, read_scenario};
 

@@ -3,7 +3,7 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use valuespace_agent::{Assessment, assess};
+use valuespace_tabletop::{Assessment, assess};
 
 use super::options::{AgentChoice, Threads, progress_bar};
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
-use valuespace_agent::{PlannerKind, Score, Settings, ValueKind};
+use valuespace_tabletop::{PlannerKind, Score, Settings, ValueKind};
 
 #[derive(Serialize)]
 pub struct Summary {

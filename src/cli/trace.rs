@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use valuespace_agent::Episode;
 use valuespace_gym::files::FileKind;
 use valuespace_planners::{Reason, RunRecord};
+use valuespace_tabletop::Episode;
 use valuespace_vfs::Stop;
 
 pub const FILE: FileKind = FileKind {
@@ -48,7 +48,7 @@ pub fn line(
     record: &RunRecord,
     episode: &Episode,
 ) -> Result<String> {
-    let (scene, axes) = (episode.scene(), episode.axes().names());
+    let (scene, names) = (episode.scene(), episode.grounded().names());
     let objects = episode.env().scenario().object_names().into_iter().zip(&scene.objects);
     let poses = objects.map(|(name, object)| Pose {
         name,
@@ -59,12 +59,12 @@ pub fn line(
         format_version: 1,
         episode: episode_index,
         run,
-        skill: &axes[record.skill()],
-        plan: record.plan.skills.iter().map(|&skill| axes[skill].as_str()).collect(),
+        skill: &names[record.skill()],
+        plan: record.plan.skills.iter().map(|&skill| names[skill].as_str()).collect(),
         reason: record.plan.reason.as_ref(),
         stop: record.stop,
         steps: record.steps,
-        axes: &axes,
+        axes: &names,
         before: &record.before,
         predicted: record.plan.predicted.as_deref(),
         after: &record.after,

@@ -5,9 +5,9 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar};
-use valuespace_agent::{Agent, Machine, Recipe, RunFolder, Training};
 use valuespace_env::Observe;
 use valuespace_nn::Device;
+use valuespace_tabletop::{Agent, Machine, Recipe, RunFolder, Training};
 
 use super::note;
 use super::options::{Threads, one_of, progress_bar, read_named_scenario};

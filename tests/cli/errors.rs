@@ -73,7 +73,7 @@ fn a_refused_run_leaves_an_earlier_trace_alone() {
 
 #[test]
 fn a_damaged_or_mismatched_agent_is_refused_by_name() {
-    let (folder, embedded) = (tempfile::tempdir().unwrap(), repository().join("agent/embedded"));
+    let (folder, embedded) = (tempfile::tempdir().unwrap(), repository().join("tabletop/embedded"));
     let manifest = fs::read_to_string(embedded.join("manifest.json")).unwrap();
     let weights = fs::read(embedded.join("weights.safetensors")).unwrap();
     let write = |manifest: &str, weights: &[u8]| {

@@ -15,9 +15,9 @@ use crate::edits::{edited, of_text};
 use crate::json::{mutated, mutations};
 use crate::{fuzz, read_or_refused, write_sparse};
 
-const MANIFEST: &[u8] = include_bytes!("../../agent/embedded/manifest.json");
-const WEIGHTS: &[u8] = include_bytes!("../../agent/embedded/weights.safetensors");
-const RULES: &[u8] = include_bytes!("../../agent/embedded/rules.json");
+const MANIFEST: &[u8] = include_bytes!("../../tabletop/embedded/manifest.json");
+const WEIGHTS: &[u8] = include_bytes!("../../tabletop/embedded/weights.safetensors");
+const RULES: &[u8] = include_bytes!("../../tabletop/embedded/rules.json");
 
 fn write(folder: &Path, manifest: &[u8], weights: &[u8], rules: &[u8]) {
     let names = ["manifest.json", "weights.safetensors", "rules.json"];

@@ -7,7 +7,7 @@ use proptest::sample::select;
 use valuespace::agent::{Agent, Episode, Settings, ValueKind};
 use valuespace::env::{Ending, Predicate, Scenario, Tabletop, Task};
 use valuespace::gym::{Env, stream};
-use valuespace::planners::Pddl;
+use valuespace::symbolic::Pddl;
 
 use crate::edits::{edited_text, of_text};
 use crate::{fuzz, read_or_refused};

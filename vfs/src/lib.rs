@@ -2,14 +2,14 @@
 //!
 //! This crate never sees a simulator or a network, only observations and values.
 
-mod axes;
 mod goal;
+mod grounded;
 mod run;
 mod skill_env;
 mod skill_set;
 
-pub use axes::{Axes, Axis, Family};
 pub use goal::Goal;
+pub use grounded::{GroundedSkill, GroundedSkills, Schema};
 pub use run::{Phase, SkillRun, Stop, StopRule};
 pub use skill_env::SkillEnv;
-pub use skill_set::{Inquiry, Reading, Scale, SkillSet, checked_values};
+pub use skill_set::{Estimator, Inquiry, Reading, Scale, SkillSet, Skills, Values, checked_values};

@@ -29,19 +29,19 @@ impl<E: Env> SkillEnv<E> {
         checked_values(self.skills.as_mut(), &self.observation)
     }
 
-    /// The [code](SkillSet::code) of the present state.
-    pub fn code(&mut self) -> Result<Vec<f32>> {
-        self.skills.code(&self.observation)
+    /// The [latent](crate::Estimator::latent) of the present state.
+    pub fn latent(&mut self) -> Result<Vec<f32>> {
+        self.skills.latent(&self.observation)
     }
 }
 
 impl<E: Env> Env for SkillEnv<E> {
     fn observation_space(&self) -> Bounds {
-        Bounds::uniform(self.skills.axes().len(), 0.0, 1.0)
+        Bounds::uniform(self.skills.grounded().len(), 0.0, 1.0)
     }
 
     fn action_space(&self) -> ActionSpace {
-        ActionSpace::Discrete(self.skills.axes().len())
+        ActionSpace::Discrete(self.skills.grounded().len())
     }
 
     fn reset(&mut self, start: Start) -> Result<Vec<f32>> {
@@ -51,7 +51,7 @@ impl<E: Env> Env for SkillEnv<E> {
 
     fn step(&mut self, action: &Action) -> Result<Step> {
         self.status.ensure_running()?;
-        let skill = action.discrete(self.skills.axes().len())?;
+        let skill = action.discrete(self.skills.grounded().len())?;
         let mut run = SkillRun::new(skill, self.skills.stop_rule(skill));
         let mut reward = 0.0;
         while self.status == Status::Running

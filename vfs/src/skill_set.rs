@@ -2,7 +2,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Action;
 
-use crate::{Axes, Goal, StopRule};
+use crate::{Goal, GroundedSkills, StopRule};
 
 /// What a value says about its skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,13 +69,9 @@ pub enum Inquiry {
     GiveUp(String),
 }
 
-/// Skills and their values. A skill is named by its index in [`axes`](Self::axes).
-///
-/// A set serves one episode at a time, and may remember what it has seen in it.
-pub trait SkillSet: Send {
-    fn axes(&self) -> &Axes;
-
-    fn scale(&self) -> Scale;
+/// How skills move the robot. A skill is named by its index among the [`GroundedSkills`].
+pub trait Skills: Send {
+    fn grounded(&self) -> &GroundedSkills;
 
     fn stop_rule(&self, skill: usize) -> StopRule;
 
@@ -83,23 +79,31 @@ pub trait SkillSet: Send {
     fn rest(&self) -> Action;
 
     fn act(&mut self, skill: usize, observation: &[f32]) -> Result<Action>;
+}
+
+/// What each skill is worth in a state.
+pub trait Values: Skills {
+    fn scale(&self) -> Scale;
 
     /// From 0 to 1.
     fn value(&mut self, skill: usize, observation: &[f32]) -> Result<f32>;
 
     /// `Z`: every skill's value.
     fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
-        (0..self.axes().len()).map(|skill| self.value(skill, observation)).collect()
+        (0..self.grounded().len()).map(|skill| self.value(skill, observation)).collect()
     }
+}
 
+/// What is known of the state beyond the values. The defaults suit one that is fully observed.
+pub trait Estimator {
     /// More numbers for a planner to read after the values, from a state that is not `Z`: one
     /// equal slot for the scene, then one for each object. The values then only say what is done
     /// and what is worth trying.
-    fn code(&mut self, _observation: &[f32]) -> Result<Vec<f32>> {
+    fn latent(&mut self, _observation: &[f32]) -> Result<Vec<f32>> {
         Ok(Vec::new())
     }
 
-    /// Asked on every control step between runs. A set that sees only part of the scene can say
+    /// Asked on every control step between runs. One that sees only part of the scene can say
     /// here how to find out about `goal`.
     fn inquire(&mut self, _goal: &Goal, _observation: &[f32]) -> Result<Option<Inquiry>> {
         Ok(None)
@@ -109,21 +113,26 @@ pub trait SkillSet: Send {
     fn reset(&mut self) {}
 }
 
+/// All that a controller needs. It serves one episode at a time, and may remember what it saw.
+pub trait SkillSet: Values + Estimator {}
+
+impl<T: Values + Estimator> SkillSet for T {}
+
 /// `Z`, or an error that names the skill whose value makes no sense.
 pub fn checked_values(skills: &mut dyn SkillSet, observation: &[f32]) -> Result<Vec<f32>> {
     let values = skills.values(observation)?;
-    let axes = skills.axes();
+    let grounded = skills.grounded();
     ensure!(
-        values.len() == axes.len(),
+        values.len() == grounded.len(),
         "expected {} values, one per skill, got {}",
-        axes.len(),
+        grounded.len(),
         values.len()
     );
     for (skill, value) in values.iter().enumerate() {
         ensure!(
             (0.0..=1.0).contains(value),
             "the value of `{}` is {value}, outside [0, 1]",
-            axes.name(skill)
+            grounded.name(skill)
         );
     }
     Ok(values)

@@ -7,12 +7,12 @@ use valuespace_env::placement::{on_free_spot, random_distractor};
 use valuespace_env::shift::{any_colour, random_hand, retry};
 use valuespace_env::{Place, Predicate, Scene, Shift, Situation};
 use valuespace_gym::Rng;
-use valuespace_vfs::SkillSet;
+use valuespace_vfs::{Skills, Values};
 
 use super::distance;
 use crate::method::Method;
 use crate::perception::Percept;
-use crate::tours::Tour;
+use crate::rollouts::Rollout;
 
 type Nuisance = fn(&mut Scene, &mut Rng) -> Result<()>;
 
@@ -58,19 +58,19 @@ fn dress(scene: &mut Scene, shifts: &[Shift], rng: &mut Rng) -> Result<()> {
 /// The mean change in a value between the plain look and all the held-out ones together, over
 /// single pictures of the moments between runs. Blocks under the roof are left out, as no look
 /// could change what is made of them.
-pub(super) fn of_values(method: &Method, tours: &[Tour], rng: &mut Rng) -> Result<f32> {
+pub(super) fn of_values(method: &Method, rollouts: &[Rollout], rng: &mut Rng) -> Result<f32> {
     let mut changes = Vec::new();
-    for (tour, moment) in
-        tours.iter().flat_map(|it| (0..it.skills.len()).step_by(3).map(move |run| (it, run)))
+    for (rollout, moment) in
+        rollouts.iter().flat_map(|it| (0..it.skills.len()).step_by(3).map(move |run| (it, run)))
     {
-        let (skills, mut scene) = (method.skills(tour.blocks)?, tour.scene(moment)?);
-        let plain = method.perception.perceive(skills.axes(), &tour.show(&scene))?.values;
+        let (skills, mut scene) = (method.skills(rollout.blocks)?, rollout.scene(moment)?);
+        let plain = method.perception.perceive(skills.grounded(), &rollout.show(&scene))?.values;
         vary_for_test(&mut scene, &Shift::VISUAL, rng);
-        let changed = method.perception.perceive(skills.axes(), &tour.show(&scene))?.values;
+        let changed = method.perception.perceive(skills.grounded(), &rollout.show(&scene))?.values;
         let is_roofed =
             |&block: &usize| CABINET[0].depth(scene.objects[block].position.truncate()) > 0.0;
-        let in_view =
-            (0..plain.len()).filter(|&skill| !skills.axes()[skill].arguments.iter().any(is_roofed));
+        let in_view = (0..plain.len())
+            .filter(|&skill| !skills.grounded()[skill].arguments.iter().any(is_roofed));
         changes.extend(in_view.map(|skill| (plain[skill] - changed[skill]).abs()));
     }
     Ok(changes.iter().sum::<f32>() / changes.len() as f32)
@@ -80,35 +80,35 @@ pub(super) fn of_values(method: &Method, tours: &[Tour], rng: &mut Rng) -> Resul
 /// Both start from the same states, in which the hand is empty and everything lies at rest.
 pub(super) fn of_states(
     method: &Method,
-    tours: &[Tour],
+    rollouts: &[Rollout],
     rng: &mut Rng,
 ) -> Result<Vec<(String, f32)>> {
-    let nuisances = if tours[0].is_pictured() { VISUAL_NUISANCES } else { NUISANCES };
+    let nuisances = if rollouts[0].is_pictured() { VISUAL_NUISANCES } else { NUISANCES };
     let (mut real, mut moved) = (f32::MIN_POSITIVE, [0.0; NUISANCES.len()]);
-    for tour in tours {
-        let skills = method.skills(tour.blocks)?;
+    for rollout in rollouts {
+        let skills = method.skills(rollout.blocks)?;
         let state = |observation: &[f32]| {
-            let Percept { values, code } =
-                method.perception.perceive(skills.axes(), observation)?;
-            anyhow::Ok(if code.is_empty() { values } else { code })
+            let Percept { values, latent } =
+                method.perception.perceive(skills.grounded(), observation)?;
+            anyhow::Ok(if latent.is_empty() { values } else { latent })
         };
-        for (run, &skill) in tour.skills.iter().enumerate().step_by(3) {
-            let scene = tour.scene(run)?;
+        for (run, &skill) in rollout.skills.iter().enumerate().step_by(3) {
+            let scene = rollout.scene(run)?;
             let is_tidy = |place: &Place| matches!(place, Place::Counter | Place::Drawer);
-            if tour.successes[run]
-                && !tour.outcomes[run][skill]
+            if rollout.successes[run]
+                && !rollout.outcomes[run][skill]
                 && Situation::of(&scene).places().iter().all(is_tidy)
             {
-                let before = state(&tour.shown(run)?)?;
+                let before = state(&rollout.shown(run)?)?;
                 let change = |(_, nuisance): &(&str, Nuisance)| {
                     let mut changed = scene.clone();
-                    nuisance(&mut changed, rng).ok().map(|()| tour.show(&changed))
+                    nuisance(&mut changed, rng).ok().map(|()| rollout.show(&changed))
                 };
                 // A scene with no room for one of the changes is left out of all.
                 let Some(changes) = nuisances.iter().map(change).collect::<Option<Vec<_>>>() else {
                     continue;
                 };
-                real += distance(&before, &state(&tour.shown(run + 1)?)?);
+                real += distance(&before, &state(&rollout.shown(run + 1)?)?);
                 for (total, changed) in moved.iter_mut().zip(changes) {
                     *total += distance(&before, &state(&changed)?);
                 }

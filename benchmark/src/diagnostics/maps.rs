@@ -7,20 +7,20 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::Agent;
 use valuespace_env::{
     Camera, Colour, DrawerPosition, Observe, Place, Scenario, Scene, Shift, Situation, Task, Vec3,
 };
 use valuespace_gym::{derive_seed, stream};
-use valuespace_vfs::SkillSet;
+use valuespace_tabletop::Agent;
+use valuespace_vfs::Skills;
 
 use super::distance;
 use crate::config::Config;
 use crate::method::Method;
+use crate::rollouts::{gather, scattered};
 use crate::scaler::Scaler;
-use crate::tours::{gather, scattered};
 
-const TOURS: usize = 900;
+const ROLLOUTS: usize = 900;
 const BLOCKS: usize = 2;
 const DISTRACTORS: usize = 4;
 const THUMBNAIL_SIZE: [usize; 2] = [280, 200];
@@ -56,14 +56,16 @@ impl Maps {
         let scenario = Scenario { observe, ..Scenario::of_task(Task::Stow, Some(BLOCKS))? }
             .with_distractors(DISTRACTORS)?
             .with_shifts(if sees { &Shift::VISUAL } else { &[] })?;
-        let (count, seed) = (config.scaled(2 * TOURS, 20).min(TOURS), derive_seed(seed, "maps", 0));
-        let tours = gather(agent, observe, seed, count, 1, |rng| scattered(scenario.clone(), rng))?;
+        let (count, seed) =
+            (config.scaled(2 * ROLLOUTS, 20).min(ROLLOUTS), derive_seed(seed, "maps", 0));
+        let rollouts =
+            gather(agent, observe, seed, count, 1, |rng| scattered(scenario.clone(), rng))?;
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         // One moment from each, or the raw map would only show which episode they came from.
-        for (tour, index) in tours.iter().zip(0..) {
-            let scene = tour.scene(1 + index % tour.skills.len())?;
+        for (rollout, index) in rollouts.iter().zip(0..) {
+            let scene = rollout.scene(1 + index % rollout.skills.len())?;
             if let Some(facts) = describe(&scene, &scenario.block_names()) {
-                groups.entry(facts).or_default().push((tour, scene));
+                groups.entry(facts).or_default().push((rollout, scene));
             }
         }
         let mut groups = Vec::from_iter(groups);
@@ -73,16 +75,16 @@ impl Maps {
         let (mut states, mut raw) = (Vec::new(), Vec::new());
         for (cluster, (facts, moments)) in groups.into_iter().enumerate() {
             clusters.push(Cluster { facts, thumbnail: thumbnail(&moments[0].1)? });
-            for (tour, scene) in moments {
+            for (rollout, scene) in moments {
                 let (hand, observation) =
-                    (scene.hand.position.truncate().into(), tour.show(&scene));
+                    (scene.hand.position.truncate().into(), rollout.show(&scene));
                 points.push(MapPoint {
                     cluster,
                     hand,
                     table_colour: scene.table_colour,
                     places: Vec::new(),
                 });
-                states.push(method.perception.perceive(skills.axes(), &observation)?.state());
+                states.push(method.perception.perceive(skills.grounded(), &observation)?.state());
                 raw.extend((!sees).then_some(observation));
             }
         }

@@ -5,35 +5,35 @@ mod maps;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::Agent;
 use valuespace_env::{Observe, Scenario, Task};
 use valuespace_gym::{Rng, derive_seed};
-use valuespace_vfs::{Reading, SkillSet};
+use valuespace_tabletop::Agent;
+use valuespace_vfs::{Reading, Skills, Values};
 
 pub(crate) use self::maps::Maps;
 use crate::conditions::Condition;
 use crate::config::Config;
 use crate::method::Method;
-use crate::tours::{IMAGE_BLOCKS, Tour, gather, scattered, training_scene};
+use crate::rollouts::{IMAGE_BLOCKS, Rollout, gather, scattered, training_scene};
 
 const HORIZON: usize = 8;
 const BINS: usize = 10;
-const TOURS: usize = 300;
+const ROLLOUTS: usize = 300;
 pub(crate) const EXAM_NAMES: [&str; 2] = ["No shift", "All shifts together"];
 
-/// Tours that nothing was trained on, in the order of [`EXAM_NAMES`].
-pub(crate) struct Exam([Vec<Tour>; 2]);
+/// Rollouts that nothing was trained on, in the order of [`EXAM_NAMES`].
+pub(crate) struct Exam([Vec<Rollout>; 2]);
 
 impl Exam {
     pub fn new(agent: &Agent, config: &Config, seed: u64, threads: usize) -> Result<Self> {
-        let (count, observe) = (config.scaled(TOURS, 4), config.observe);
+        let (count, observe) = (config.scaled(ROLLOUTS, 4), config.observe);
         let seed = |index| derive_seed(seed, "exam", index);
         if observe == Observe::Pixels {
             let plain = Scenario::of_task(Task::Stow, Some(IMAGE_BLOCKS))?;
-            let tours = gather(agent, observe, seed(0), count, threads, |rng| {
+            let rollouts = gather(agent, observe, seed(0), count, threads, |rng| {
                 scattered(plain.clone(), rng)
             })?;
-            return Ok(Self([tours, Vec::new()]));
+            return Ok(Self([rollouts, Vec::new()]));
         }
         let shifted = Condition::all_shifts().scenario(Task::Stow, observe)?;
         Ok(Self([
@@ -97,47 +97,49 @@ impl Diagnostics {
     }
 }
 
-fn calibration(method: &Method, tours: &[Tour]) -> Result<Vec<Bin>> {
+fn calibration(method: &Method, rollouts: &[Rollout]) -> Result<Vec<Bin>> {
     let mut bins = vec![Bin::default(); BINS];
-    for tour in tours {
-        let skills = method.skills(tour.blocks)?;
+    for rollout in rollouts {
+        let skills = method.skills(rollout.blocks)?;
         for (run, &skill) in
-            tour.skills.iter().enumerate().filter(|&(run, &it)| !tour.outcomes[run][it])
+            rollout.skills.iter().enumerate().filter(|&(run, &it)| !rollout.outcomes[run][it])
         {
-            let values = method.perception.perceive(skills.axes(), &tour.observations[run])?.values;
+            let values =
+                method.perception.perceive(skills.grounded(), &rollout.observations[run])?.values;
             let Some(chance) = method.perception.scale().chance(values[skill]) else {
                 return Ok(Vec::new());
             };
             let bin = &mut bins[((chance * BINS as f32) as usize).min(BINS - 1)];
             bin.runs += 1;
             bin.expected_successes += chance;
-            bin.successes += usize::from(tour.successes[run]);
+            bin.successes += usize::from(rollout.successes[run]);
         }
     }
     Ok(bins)
 }
 
 /// The model is given one real state and the skills that followed.
-fn model_error(method: &Method, tours: &[Tour]) -> Result<Vec<f32>> {
-    let (mut errors, mut rollouts) = (vec![0.0; HORIZON], 0.0);
-    for tour in tours {
-        let skills = method.skills(tour.blocks)?;
-        let mut model = method.model(skills.axes())?;
-        for start in [0, tour.skills.len() - HORIZON] {
-            let perceived = method.perception.perceive(skills.axes(), &tour.observations[start])?;
+fn model_error(method: &Method, rollouts: &[Rollout]) -> Result<Vec<f32>> {
+    let (mut errors, mut count) = (vec![0.0; HORIZON], 0.0);
+    for rollout in rollouts {
+        let skills = method.skills(rollout.blocks)?;
+        let mut model = method.model(skills.grounded())?;
+        for start in [0, rollout.skills.len() - HORIZON] {
+            let perceived =
+                method.perception.perceive(skills.grounded(), &rollout.observations[start])?;
             let mut state = model.canonical(&perceived.state());
             for (run, error) in (start..).zip(&mut errors) {
-                state = model.predict(&state, tour.skills[run])?.state;
-                let truth = &tour.outcomes[run + 1];
+                state = model.predict(&state, rollout.skills[run])?.state;
+                let truth = &rollout.outcomes[run + 1];
                 let is_wrong =
                     |&(&holds, &value): &(&bool, &f32)| holds != (value == Reading::Done.value());
                 *error +=
                     truth.iter().zip(&state).filter(is_wrong).count() as f32 / truth.len() as f32;
             }
-            rollouts += 1.0;
+            count += 1.0;
         }
     }
-    Ok(errors.into_iter().map(|error| error / rollouts).collect())
+    Ok(errors.into_iter().map(|error| error / count).collect())
 }
 
 fn distance(a: &[f32], b: &[f32]) -> f32 {

@@ -1,7 +1,7 @@
 //! Contrastive predictive coding (van den Oord et al., 2018) of flat rows, one skill run ahead.
 //!
-//! Departures: the prediction is told the skill, and negatives come from the same tour too. Without
-//! those, the code would only need to tell scenes apart by what never moves.
+//! Departures: the prediction is told the skill, and negatives come from the same rollout too. Without
+//! those, the latent would only need to tell scenes apart by what never moves.
 
 use anyhow::Result;
 use candle_core::Tensor;
@@ -12,33 +12,35 @@ use valuespace_nn::{Mlp, dot_products, matrix, update_together};
 
 use super::raw::FLAT_WIDTH;
 use crate::fitting::{self, BATCH, HIDDEN};
-use crate::tours::{FAMILIES, Lessons};
+use crate::rollouts::{Lessons, SCHEMAS};
 
 const LATENT: usize = 48;
 /// The kind of skill, and whether it is about the slot.
-const ACTION_WIDTH: usize = FAMILIES + 1;
-/// Consecutive runs taken from each tour.
+const ACTION_WIDTH: usize = SCHEMAS + 1;
+/// Consecutive runs taken from each rollout.
 const RUNS: usize = 8;
-/// Without this the code is a jagged hash of the scene, which no model or policy can use.
+/// Without this the latent is a jagged hash of the scene, which no model or policy can use.
 const SIZE_PENALTY: f64 = 3.0;
 
 pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
     let mut encoder = fitting::learner(FLAT_WIDTH, &HIDDEN, LATENT, rng);
     let mut predictor = fitting::learner(LATENT + ACTION_WIDTH, &HIDDEN, LATENT, rng);
-    let axes = lessons.axes()?;
+    let grounded = lessons.grounded()?;
     for rate in fitting::rates(lessons.updates) {
         let (mut rows, mut actions) = ([Vec::new(), Vec::new()], Vec::new());
         for _ in 0..BATCH / RUNS {
             let (index, _) = lessons.sample(rng);
-            let tour = &lessons.tours[index];
-            let (slot, first) =
-                (rng.random_range(0..=tour.blocks), rng.random_range(0..=tour.skills.len() - RUNS));
+            let rollout = &lessons.rollouts[index];
+            let (slot, first) = (
+                rng.random_range(0..=rollout.blocks),
+                rng.random_range(0..=rollout.skills.len() - RUNS),
+            );
             for run in first..first + RUNS {
                 for (rows, state) in rows.iter_mut().zip(&data[index][run..]) {
                     rows.extend_from_slice(&state[slot * FLAT_WIDTH..][..FLAT_WIDTH]);
                 }
-                let axis = &axes[tour.blocks][tour.skills[run]];
-                actions.extend((0..FAMILIES).map(|family| f32::from(family == axis.family)));
+                let axis = &grounded[rollout.blocks][rollout.skills[run]];
+                actions.extend((0..SCHEMAS).map(|schema| f32::from(schema == axis.schema)));
                 actions.push(f32::from(axis.slot() == slot));
             }
         }

@@ -1,25 +1,25 @@
 //! Baselines that choose skills from the camera images, through one convolutional encoder each.
 //!
-//! They train on the same range of looks as the agent's perception. A slot is the image's code, the
+//! They train on the same range of looks as the agent's perception. A slot is the image's latent, the
 //! robot's readings and which block is meant.
 
 use anyhow::{Context, Result};
 use candle_core::Tensor;
 use rand::RngExt;
-use valuespace_agent::Agent;
 use valuespace_env::look::vary_for_training;
 use valuespace_env::{Look, Scene, TABLE_COLOUR};
 use valuespace_gym::Rng;
 use valuespace_nn::loss::{binary_cross_entropy, squared_error};
 use valuespace_nn::{Conv, Design, Head, Learner, Mlp, Trainable, matrix, update_together};
+use valuespace_tabletop::Agent;
 
 use super::thumbnail::{CHANNELS, READINGS, SIDE, Thumbnail, VIEW_CHANNELS};
 use super::{Representation, contrastive, variational};
 use crate::fitting::{self, HIDDEN, WEIGHT_DECAY};
-use crate::reader::{LOGITS, Labels};
-use crate::tours::{IMAGE_BLOCKS, Lessons, Tour, picture};
+use crate::probe::{LOGITS, Labels};
+use crate::rollouts::{IMAGE_BLOCKS, Lessons, Rollout, picture};
 
-const CODE: usize = 48;
+const LATENT: usize = 48;
 const SLOTS: usize = 1 + IMAGE_BLOCKS;
 const BATCH: usize = 32;
 
@@ -33,7 +33,7 @@ const ENCODER: Design = Design {
     channels: CHANNELS,
     convs: &[halving(16), halving(32), halving(48)],
     extras: READINGS,
-    head: Head::Flat(&[128, 2 * CODE]),
+    head: Head::Flat(&[128, 2 * LATENT]),
 };
 
 fn encode(encoder: &Trainable, batch: &[&Thumbnail]) -> candle_core::Result<Tensor> {
@@ -42,7 +42,7 @@ fn encode(encoder: &Trainable, batch: &[&Thumbnail]) -> candle_core::Result<Tens
     ENCODER.forward(encoder, images, batch.iter().flat_map(|it| it.readings).collect())
 }
 
-/// Trains an encoder on a thumbnail of each moment of each tour, each under a look of its own.
+/// Trains an encoder on a thumbnail of each moment of each rollout, each under a look of its own.
 type Fit = fn(&mut Learner, Lessons, &[Vec<Thumbnail>], &mut Rng) -> Result<()>;
 
 pub(super) struct Pictured {
@@ -68,15 +68,16 @@ impl Representation for Pictured {
     }
 
     fn fit(&mut self, lessons: Lessons, rng: &mut Rng) -> Result<()> {
-        let mut disguised = |tour: &Tour, moment| {
+        let mut disguised = |rollout: &Rollout, moment| {
             let mut scene =
-                Scene { table_colour: TABLE_COLOUR, look: Look::PLAIN, ..tour.scene(moment)? };
+                Scene { table_colour: TABLE_COLOUR, look: Look::PLAIN, ..rollout.scene(moment)? };
             vary_for_training(&mut scene, rng);
             Thumbnail::new(&picture(&scene))
         };
-        let of_tour =
-            |tour: &Tour| (0..tour.observations.len()).map(|it| disguised(tour, it)).collect();
-        let data = lessons.tours.iter().map(of_tour).collect::<Result<Vec<_>>>()?;
+        let of_rollout = |rollout: &Rollout| {
+            (0..rollout.observations.len()).map(|it| disguised(rollout, it)).collect()
+        };
+        let data = lessons.rollouts.iter().map(of_rollout).collect::<Result<Vec<_>>>()?;
         let mut encoder = Learner::new(ENCODER.untrained(rng)).with_weight_decay(WEIGHT_DECAY);
         (self.fit)(&mut encoder, lessons, &data, rng)?;
         self.encoder = Some(encoder.net);
@@ -86,11 +87,11 @@ impl Representation for Pictured {
     fn encode(&self, _agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
         let encoder = self.encoder.as_ref().context("the encoder is not trained")?;
         let thumbnail = Thumbnail::new(observation)?;
-        let code =
+        let latent =
             ENCODER.predict(encoder, &Vec::from_iter(thumbnail.image()), &thumbnail.readings)?;
         let slot = |slot: usize| {
             let which = Vec::from_iter((0..SLOTS).map(|other| f32::from(other == slot)));
-            [&code[..CODE], &thumbnail.readings, &which].concat()
+            [&latent[..LATENT], &thumbnail.readings, &which].concat()
         };
         Ok((0..=blocks).flat_map(slot).collect())
     }
@@ -103,37 +104,40 @@ pub(super) fn fit_to_outcomes(
     data: &[Vec<Thumbnail>],
     rng: &mut Rng,
 ) -> Result<()> {
-    let (mut head, axes) =
-        (fitting::learner(CODE, &HIDDEN[..1], SLOTS * LOGITS, rng), lessons.axes()?);
+    let (mut head, grounded) =
+        (fitting::learner(LATENT, &HIDDEN[..1], SLOTS * LOGITS, rng), lessons.grounded()?);
     for rate in fitting::rates(lessons.updates) {
         let (mut batch, mut labels) = (Vec::new(), Labels::default());
         for _ in 0..BATCH {
             let (index, run) = lessons.sample(rng);
-            let tour = &lessons.tours[index];
+            let rollout = &lessons.rollouts[index];
             batch.push(&data[index][run]);
-            (0..SLOTS).for_each(|slot| labels.add_slot(&axes[tour.blocks], tour, run, slot));
+            (0..SLOTS)
+                .for_each(|slot| labels.add_slot(&grounded[rollout.blocks], rollout, run, slot));
         }
         update_together([&mut *encoder, &mut head], rate, |[encoder, head]| {
-            let logits = head.forward(&encode(encoder, &batch)?.narrow(1, 0, CODE)?)?;
+            let logits = head.forward(&encode(encoder, &batch)?.narrow(1, 0, LATENT)?)?;
             binary_cross_entropy(&logits, labels.targets, labels.weights)
         })?;
     }
     Ok(())
 }
 
-/// An autoencoder. What it redraws is mostly the blocks, or its code would go to the table's pattern.
+/// An autoencoder. What it redraws is mostly the blocks, or its latent would go to the table's pattern.
 pub(super) fn fit_to_redraw(
     encoder: &mut Learner,
     lessons: Lessons,
     data: &[Vec<Thumbnail>],
     rng: &mut Rng,
 ) -> Result<()> {
-    let mut decoder = fitting::learner(CODE, &[192], redrawn(&data[0][0]).len(), rng);
+    let mut decoder = fitting::learner(LATENT, &[192], redrawn(&data[0][0]).len(), rng);
     for rate in fitting::rates(lessons.updates) {
-        let batch: Vec<_> =
-            (0..BATCH).map(|_| lessons.sample(rng)).map(|(tour, run)| &data[tour][run]).collect();
+        let batch: Vec<_> = (0..BATCH)
+            .map(|_| lessons.sample(rng))
+            .map(|(rollout, run)| &data[rollout][run])
+            .collect();
         let (targets, noise) =
-            (batch.iter().flat_map(|it| redrawn(it)), variational::noise(BATCH * CODE, rng));
+            (batch.iter().flat_map(|it| redrawn(it)), variational::noise(BATCH * LATENT, rng));
         update_together([&mut *encoder, &mut decoder], rate, |[encoder, decoder]| {
             let (sample, penalty) = variational::sample(&encode(encoder, &batch)?, noise)?;
             squared_error(&decoder.forward(&sample)?, targets.collect())? + penalty
@@ -156,7 +160,7 @@ fn redrawn(thumbnail: &Thumbnail) -> Vec<f32> {
     cells.concat()
 }
 
-/// It predicts the code one run ahead. Every moment has a look of its own, so that is no clue.
+/// It predicts the latent one run ahead. Every moment has a look of its own, so that is no clue.
 pub(super) fn fit_to_foresee(
     encoder: &mut Learner,
     lessons: Lessons,
@@ -164,24 +168,24 @@ pub(super) fn fit_to_foresee(
     rng: &mut Rng,
 ) -> Result<()> {
     const MOMENTS: usize = 8;
-    let skills = lessons.axes()?[IMAGE_BLOCKS].len();
-    let mut predictor = fitting::learner(CODE + skills, &HIDDEN, CODE, rng);
+    let skills = lessons.grounded()?[IMAGE_BLOCKS].len();
+    let mut predictor = fitting::learner(LATENT + skills, &HIDDEN, LATENT, rng);
     for rate in fitting::rates(lessons.updates) {
         let (mut batch, mut actions) = (Vec::new(), Vec::new());
         for _ in 0..BATCH / MOMENTS {
             let (index, _) = lessons.sample(rng);
             let first = rng.random_range(0..=data[index].len() - MOMENTS);
             batch.extend(&data[index][first..first + MOMENTS]);
-            let runs = &lessons.tours[index].skills[first..first + MOMENTS - 1];
+            let runs = &lessons.rollouts[index].skills[first..first + MOMENTS - 1];
             actions.extend(
                 runs.iter().flat_map(|&run| (0..skills).map(move |it| f32::from(it == run))),
             );
         }
         update_together([&mut *encoder, &mut predictor], rate, |[encoder, predictor]| {
-            let codes =
-                encode(encoder, &batch)?.narrow(1, 0, CODE)?.reshape(((), MOMENTS, CODE))?;
+            let latents =
+                encode(encoder, &batch)?.narrow(1, 0, LATENT)?.reshape(((), MOMENTS, LATENT))?;
             let [before, after] =
-                [0, 1].map(|first| codes.narrow(1, first, MOMENTS - 1)?.reshape(((), CODE)));
+                [0, 1].map(|first| latents.narrow(1, first, MOMENTS - 1)?.reshape(((), LATENT)));
             let guess =
                 predictor.forward(&Tensor::cat(&[before?, matrix(actions, skills)?], 1)?)?;
             contrastive::loss(&guess, &after?)

@@ -11,11 +11,11 @@ mod variational;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::{Agent, ValueKind};
 use valuespace_gym::Rng;
+use valuespace_tabletop::{Agent, ValueKind};
 use valuespace_vfs::Scale;
 
-use crate::tours::Lessons;
+use crate::rollouts::Lessons;
 
 /// What [`Representation::encode`] returns.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,15 +1,15 @@
 //! The observation's own numbers, arranged so that one network serves any number of objects.
 
 use anyhow::{Context, Result};
-use valuespace_agent::Agent;
 use valuespace_env::Vec3;
 use valuespace_env::observation::{HEAD_SIZE, OBJECT_SIZE};
 use valuespace_gym::Rng;
 use valuespace_nn::Mlp;
+use valuespace_tabletop::Agent;
 
 use super::Representation;
+use crate::rollouts::Lessons;
 use crate::scaler::Scaler;
-use crate::tours::Lessons;
 
 /// The robot and the drawer, whether the slot is a block's, and that block.
 pub(super) const OWN_WIDTH: usize = HEAD_SIZE + 1 + OBJECT_SIZE;
@@ -64,8 +64,8 @@ impl Representation for Flat {
     }
 }
 
-/// Trains an encoder on the standardised flat rows of each tour's observations. It returns the
-/// network, and how many of its first outputs are the code.
+/// Trains an encoder on the standardised flat rows of each rollout's observations. It returns the
+/// network, and how many of its first outputs are the latent.
 type Fit = fn(Lessons, &[Vec<Vec<f32>>], &mut Rng) -> Result<(Mlp, usize)>;
 
 /// Flat rows, through an encoder that is trained without rewards.

@@ -5,18 +5,18 @@
 
 use anyhow::{Context, Result};
 use candle_core::Tensor;
-use valuespace_agent::{Agent, TRAINING_BLOCKS};
 use valuespace_env::observation::OBJECT_SIZE;
 use valuespace_gym::Rng;
 use valuespace_nn::loss::binary_cross_entropy;
 use valuespace_nn::{Mlp, matrix, update_together};
+use valuespace_tabletop::{Agent, TRAINING_BLOCKS};
 
 use super::Representation;
 use super::raw::{OWN_WIDTH, slots};
 use crate::fitting::{self, BATCH, HIDDEN, LABEL_WEIGHT_DECAY};
-use crate::reader::{LOGITS, Labels};
+use crate::probe::{LOGITS, Labels};
+use crate::rollouts::Lessons;
 use crate::scaler::Scaler;
-use crate::tours::Lessons;
 
 const PAIR_WIDTH: usize = OWN_WIDTH + OBJECT_SIZE;
 const POOLED_WIDTH: usize = 32;
@@ -50,13 +50,14 @@ impl Representation for Set {
             .with_weight_decay(LABEL_WEIGHT_DECAY);
         let mut head = fitting::learner(OWN_WIDTH + POOLED_WIDTH, &HIDDEN, LOGITS, rng)
             .with_weight_decay(LABEL_WEIGHT_DECAY);
-        let axes = lessons.axes()?;
+        let grounded = lessons.grounded()?;
         for rate in fitting::rates(lessons.updates) {
             let (mut own, mut rows, mut labels) = (Vec::new(), Vec::new(), Labels::default());
             for _ in 0..BATCH {
                 let (index, run) = lessons.sample(rng);
-                let tour = &lessons.tours[index];
-                let pairs = &data[index][run][labels.add(&axes[tour.blocks], tour, run, rng)];
+                let rollout = &lessons.rollouts[index];
+                let pairs =
+                    &data[index][run][labels.add(&grounded[rollout.blocks], rollout, run, rng)];
                 own.extend_from_slice(&pairs[..OWN_WIDTH]);
                 // Repeats fill the batch, and leave the maximum as it is.
                 rows.extend(pairs.iter().cycle().take(TRAINING_BLOCKS * PAIR_WIDTH));
@@ -74,16 +75,16 @@ impl Representation for Set {
 
     fn encode(&self, _agent: &Agent, observation: &[f32], blocks: usize) -> Result<Vec<f32>> {
         let (scaler, encoder) = self.0.as_ref().context("the encoder is not trained")?;
-        let mut code = Vec::new();
+        let mut latent = Vec::new();
         for mut pairs in pairs(observation, blocks) {
             scaler.apply(&mut pairs);
-            code.extend_from_slice(&pairs[..OWN_WIDTH]);
+            latent.extend_from_slice(&pairs[..OWN_WIDTH]);
             let each = encoder.predict(&pairs)?;
             let highest = |column| {
                 each[column..].iter().step_by(POOLED_WIDTH).fold(f32::MIN, |a, &b| a.max(b))
             };
-            code.extend((0..POOLED_WIDTH).map(highest));
+            latent.extend((0..POOLED_WIDTH).map(highest));
         }
-        Ok(code)
+        Ok(latent)
     }
 }

@@ -4,11 +4,11 @@
 //! of any colour is more than they learn to find.
 
 use anyhow::Result;
-use valuespace_agent::balanced_images;
 use valuespace_env::pixels::{Frame, SIDES};
 use valuespace_env::{PALETTE, Vec3};
+use valuespace_perception::balanced_images;
 
-use crate::tours::IMAGE_BLOCKS;
+use crate::rollouts::IMAGE_BLOCKS;
 
 pub(super) const SIDE: usize = 32;
 /// For each view: a cell's mean colour, then its best match with each block's colour.

@@ -1,12 +1,12 @@
 //! States that have one number for each skill.
 
 use anyhow::Result;
-use valuespace_agent::{Agent, ValueKind};
 use valuespace_env::{PALETTE, Situation};
-use valuespace_vfs::{Reading, Scale, SkillSet};
+use valuespace_tabletop::{Agent, ValueKind};
+use valuespace_vfs::{Reading, Scale, Skills, Values as _};
 
 use super::{Form, Representation, Role};
-use crate::tours::{drawer_skills, scene_of};
+use crate::rollouts::{drawer_skills, scene_of};
 
 pub(super) struct Values(pub ValueKind);
 
@@ -89,6 +89,6 @@ impl Representation for Facts {
             fact if situation.allows(fact) => Reading::Can,
             _ => Reading::Cannot,
         };
-        Ok((0..skills.axes().len()).map(|skill| reading(skill).value()).collect())
+        Ok((0..skills.grounded().len()).map(|skill| reading(skill).value()).collect())
     }
 }

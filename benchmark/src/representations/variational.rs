@@ -1,5 +1,5 @@
 //! A β-variational autoencoder (Kingma and Welling, 2014; Higgins et al., 2017) of flat rows.
-//! Its code is the posterior's mean.
+//! Its latent is the posterior's mean.
 
 use anyhow::Result;
 use candle_core::Tensor;
@@ -11,10 +11,10 @@ use valuespace_nn::{Mlp, matrix, update_together};
 
 use super::raw::FLAT_WIDTH;
 use crate::fitting::{self, BATCH, HIDDEN};
-use crate::tours::Lessons;
+use crate::rollouts::Lessons;
 
 const LATENT: usize = 48;
-/// Much more, and the code loses the centimetres that tell the drawer from the counter.
+/// Much more, and the latent loses the centimetres that tell the drawer from the counter.
 const BETA: f64 = 0.001;
 
 pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Result<(Mlp, usize)> {
@@ -23,9 +23,9 @@ pub(super) fn fit(lessons: Lessons, data: &[Vec<Vec<f32>>], rng: &mut Rng) -> Re
     for rate in fitting::rates(lessons.updates) {
         let mut rows = Vec::new();
         for _ in 0..BATCH {
-            let (tour, run) = lessons.sample(rng);
-            let slot = rng.random_range(0..=lessons.tours[tour].blocks);
-            rows.extend_from_slice(&data[tour][run][slot * FLAT_WIDTH..][..FLAT_WIDTH]);
+            let (rollout, run) = lessons.sample(rng);
+            let slot = rng.random_range(0..=lessons.rollouts[rollout].blocks);
+            rows.extend_from_slice(&data[rollout][run][slot * FLAT_WIDTH..][..FLAT_WIDTH]);
         }
         let noise = noise(BATCH * LATENT, rng);
         update_together([&mut encoder, &mut decoder], rate, |[encoder, decoder]| {

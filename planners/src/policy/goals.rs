@@ -6,7 +6,7 @@ use valuespace_vfs::Reading;
 
 use crate::experience::Transition;
 
-/// The share of goals taken from later in the same walk. The rest come from other walks.
+/// The share of goals taken from later in the same trajectory. The rest come from other trajectories.
 const HINDSIGHT_SHARE: f64 = 0.5;
 /// The share of goals that ask for nearly all of a state, as a place for every object does.
 const ARRANGEMENT_SHARE: f64 = 0.5;
@@ -26,28 +26,28 @@ pub(super) fn relabelled_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
         .unwrap_or_default()
 }
 
-/// Some of the outcomes that held together in a real state, chosen family by family. Random walks
+/// Some of the outcomes that held together in a real state, chosen schema by schema. Random trajectories
 /// seldom treat every object alike, so some goals ask for one skill's outcome on nearly all.
 fn draw_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
-    let families = run.axes.families();
+    let schemas = run.grounded.schemas();
     let states = if rng.random_bool(HINDSIGHT_SHARE) {
         run.after
     } else {
         &run.peers[rng.random_range(0..run.peers.len())].states
     };
     let state = &states[rng.random_range(0..states.len())];
-    let is_arrangement = !run.axes.objects().is_empty() && rng.random_bool(ARRANGEMENT_SHARE);
-    let sweeping = Some(rng.random_range(0..families.len()))
-        .filter(|&family| families[family].arity == 1 && !is_arrangement);
+    let is_arrangement = !run.grounded.objects().is_empty() && rng.random_bool(ARRANGEMENT_SHARE);
+    let sweeping = Some(rng.random_range(0..schemas.len()))
+        .filter(|&schema| schemas[schema].arity == 1 && !is_arrangement);
     let shares = if is_arrangement { [0.0, 1.0, 1.0, 1.0, 1.0] } else { [0.0, 0.0, 0.5, 1.0, 1.0] };
-    let shares: Vec<f64> = families.iter().map(|_| shares[rng.random_range(0..5)]).collect();
+    let shares: Vec<f64> = schemas.iter().map(|_| shares[rng.random_range(0..5)]).collect();
     let is_wanted = |&axis: &usize| {
-        let family = run.axes[axis].family;
+        let schema = run.grounded[axis].schema;
         match sweeping {
-            Some(swept) if family == swept => rng.random_bool(0.85),
-            Some(_) if families[family].arity > 0 => false,
-            _ => holds(&[axis], state) && rng.random_bool(shares[family]),
+            Some(swept) if schema == swept => rng.random_bool(0.85),
+            Some(_) if schemas[schema].arity > 0 => false,
+            _ => holds(&[axis], state) && rng.random_bool(shares[schema]),
         }
     };
-    (0..run.axes.len()).filter(is_wanted).collect()
+    (0..run.grounded.len()).filter(is_wanted).collect()
 }

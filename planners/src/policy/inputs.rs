@@ -1,55 +1,55 @@
 //! What the policy's network is told of one skill, in terms that serve any number of objects.
 
-use valuespace_vfs::{Axes, Family};
+use valuespace_vfs::{GroundedSkills, Schema};
 
 use super::goals::holds;
 use crate::relations::{Summary, one_hot};
 
-pub(super) fn row_width(families: &[Family], code_width: usize) -> usize {
-    let (object, pair) = Summary::widths(families);
-    let summaries = if code_width == 0 { 3 } else { 2 };
-    2 * (families.len() + object)
-        + summaries * (families.len() + 2 * object + pair)
-        + code_width
-        + unsettled_width(families)
+pub(super) fn row_width(schemas: &[Schema], latent_width: usize) -> usize {
+    let (object, pair) = Summary::widths(schemas);
+    let summaries = if latent_width == 0 { 3 } else { 2 };
+    2 * (schemas.len() + object)
+        + summaries * (schemas.len() + 2 * object + pair)
+        + latent_width
+        + unsettled_width(schemas)
 }
 
-/// The end of a row, which says for each family of pairs what is [`unsettled`].
-pub(super) fn unsettled_width(families: &[Family]) -> usize {
-    let (object, pair) = Summary::widths(families);
+/// The end of a row, which says for each schema of pairs what is [`unsettled`].
+pub(super) fn unsettled_width(schemas: &[Schema]) -> usize {
+    let (object, pair) = Summary::widths(schemas);
     pair / 2 * (1 + object + 3)
 }
 
 /// One row of inputs for each of `skills`.
 pub(super) fn write_rows(
-    axes: &Axes,
+    grounded: &GroundedSkills,
     state: &[f32],
     goal: &[usize],
     skills: &[usize],
     rows: &mut Vec<f32>,
 ) {
-    let (families, (state, code)) = (axes.families().len(), state.split_at(axes.len()));
-    let code_width = code.len() / (1 + axes.objects().len());
+    let (schemas, (state, latent)) = (grounded.schemas().len(), state.split_at(grounded.len()));
+    let latent_width = latent.len() / (1 + grounded.objects().len());
     let (mut wanted, mut unmet, mut unmet_counts) =
-        (vec![0.0; state.len()], vec![0.0; state.len()], vec![0.0; families]);
+        (vec![0.0; state.len()], vec![0.0; state.len()], vec![0.0; schemas]);
     for &axis in goal {
         (wanted[axis], unmet[axis]) = (1.0, f32::from(!holds(&[axis], state)));
-        unmet_counts[axes[axis].family] += unmet[axis];
+        unmet_counts[grounded[axis].schema] += unmet[axis];
     }
-    let described = [state, &wanted, &unmet].into_iter().skip(usize::from(code_width > 0));
-    let summaries: Vec<_> = described.map(|entries| Summary::new(axes, entries)).collect();
+    let described = [state, &wanted, &unmet].into_iter().skip(usize::from(latent_width > 0));
+    let summaries: Vec<_> = described.map(|entries| Summary::new(grounded, entries)).collect();
     let ties: Vec<[usize; 2]> =
-        goal.iter().filter_map(|&axis| axes[axis].arguments[..].try_into().ok()).collect();
-    let describe = |family| {
-        let objects = unsettled(axes, family, state, &unmet);
+        goal.iter().filter_map(|&axis| grounded[axis].arguments[..].try_into().ok()).collect();
+    let describe = |schema| {
+        let objects = unsettled(grounded, schema, state, &unmet);
         let mut overall = vec![levelled(objects.len() as f32)];
         summaries[0].highest(&objects, &mut overall);
         (objects, overall)
     };
-    let pair_families = (0..families).filter(|&family| axes.families()[family].arity == 2);
-    let unsettled: Vec<_> = pair_families.map(describe).collect();
-    for axis in skills.iter().map(|&skill| &axes[skill]) {
-        rows.extend(one_hot(axis.family, families));
+    let pair_schemas = (0..schemas).filter(|&schema| grounded.schemas()[schema].arity == 2);
+    let unsettled: Vec<_> = pair_schemas.map(describe).collect();
+    for axis in skills.iter().map(|&skill| &grounded[skill]) {
+        rows.extend(one_hot(axis.schema, schemas));
         rows.extend(unmet_counts.iter().copied().map(levelled));
         for summary in &summaries {
             rows.extend_from_slice(&summary.overall);
@@ -59,7 +59,7 @@ pub(super) fn write_rows(
         let (partners, direct) = partners(axis.arguments.first(), &ties);
         summaries[0].highest(&partners[..direct], rows);
         summaries[summaries.len() - 1].highest(&partners, rows);
-        rows.extend_from_slice(&code[axis.slot() * code_width..][..code_width]);
+        rows.extend_from_slice(&latent[axis.slot() * latent_width..][..latent_width]);
         let (first, second) = axis.arguments.split_at(axis.arguments.len().min(1));
         for (objects, overall) in &unsettled {
             rows.extend_from_slice(overall);
@@ -74,17 +74,17 @@ fn levelled(count: f32) -> f32 {
     count.min(4.0) / 2.0
 }
 
-/// The objects that an unmet part of the goal is about, and those that outcomes of `family` now tie
+/// The objects that an unmet part of the goal is about, and those that outcomes of `schema` now tie
 /// to one of them or to its target, however indirectly. A block on a misplaced one is such.
-fn unsettled(axes: &Axes, family: usize, state: &[f32], unmet: &[f32]) -> Vec<usize> {
-    let count = axes.objects().len();
+fn unsettled(grounded: &GroundedSkills, schema: usize, state: &[f32], unmet: &[f32]) -> Vec<usize> {
+    let count = grounded.objects().len();
     let (mut is_unsettled, mut is_target, mut ties) =
         (vec![false; count], vec![false; count], Vec::new());
-    for (index, axis) in axes.iter().enumerate() {
+    for (index, axis) in grounded.iter().enumerate() {
         if let Some(&object) = axis.arguments.first() {
             is_unsettled[object] |= unmet[index] > 0.0;
         }
-        if axis.family == family {
+        if axis.schema == schema {
             is_target[axis.arguments[1]] |= unmet[index] > 0.0;
             ties.extend(holds(&[index], state).then_some([axis.arguments[0], axis.arguments[1]]));
         }

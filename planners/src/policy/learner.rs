@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
 use valuespace_nn::loss::{argmax, binary_cross_entropy, sigmoid};
 use valuespace_nn::{Learner, Mlp};
-use valuespace_vfs::{Axes, Family};
+use valuespace_vfs::{GroundedSkills, Schema};
 
 use super::GAMMA;
 use super::goals::{holds, relabelled_goal};
@@ -33,15 +33,15 @@ impl PolicyLearner {
     /// The runs in one update.
     pub const BATCH: usize = 128;
 
-    pub fn new(families: &[Family], code_width: usize, rng: &mut Rng) -> Self {
-        let net = Mlp::new(row_width(families, code_width), &HIDDEN, 1, rng);
+    pub fn new(schemas: &[Schema], latent_width: usize, rng: &mut Rng) -> Self {
+        let net = Mlp::new(row_width(schemas, latent_width), &HIDDEN, 1, rng);
         Self { target: net.clone(), online: Learner::new(net), updates: 0 }
     }
 
     /// See [`Policy::upgrade`](super::Policy::upgrade).
-    pub(crate) fn upgrade(&mut self, families: &[Family]) {
-        self.online.add_inputs(unsettled_width(families));
-        self.target.add_inputs(unsettled_width(families));
+    pub fn upgrade(&mut self, schemas: &[Schema]) {
+        self.online.add_inputs(unsettled_width(schemas));
+        self.target.add_inputs(unsettled_width(schemas));
     }
 
     pub fn net(&self) -> &Mlp {
@@ -75,9 +75,9 @@ impl PolicyLearner {
             let favourite = experience.favourite.filter(|_| rng.random());
             let goal = favourite.map_or_else(|| relabelled_goal(&run, rng), |skill| vec![skill]);
             let is_reached = holds(&goal, &run.after[0]);
-            write_rows(run.axes, run.before, &goal, &[run.skill], &mut rows);
-            before.add(run.axes, run.before, &goal, true);
-            after.add(run.axes, &run.after[0], &goal, !is_reached);
+            write_rows(run.grounded, run.before, &goal, &[run.skill], &mut rows);
+            before.add(run.grounded, run.before, &goal, true);
+            after.add(run.grounded, &run.after[0], &goal, !is_reached);
             rewards.push(f32::from(is_reached));
         }
         let (before, after) = (self.best_values(&before)?, self.best_values(&after)?);
@@ -118,9 +118,9 @@ struct Options {
 }
 
 impl Options {
-    fn add(&mut self, axes: &Axes, state: &[f32], goal: &[usize], goes_on: bool) {
-        let skills = Vec::from_iter(afforded(&state[..axes.len()]).filter(|_| goes_on));
-        write_rows(axes, state, goal, &skills, &mut self.rows);
+    fn add(&mut self, grounded: &GroundedSkills, state: &[f32], goal: &[usize], goes_on: bool) {
+        let skills = Vec::from_iter(afforded(&state[..grounded.len()]).filter(|_| goes_on));
+        write_rows(grounded, state, goal, &skills, &mut self.rows);
         self.counts.push(skills.len());
     }
 }

@@ -4,7 +4,7 @@
 //!
 //! Departures: it learns offline from random real runs, and one network scores one skill at a
 //! time from what `Z` and the goal say of that skill's arguments, so it serves any object count.
-//! Given a [code](valuespace_vfs::SkillSet::code), it reads the skill's slot of that in place of `Z`.
+//! Given a [latent](valuespace_vfs::Estimator::latent), it reads the skill's slot of that in place of `Z`.
 
 mod goals;
 mod inputs;
@@ -16,12 +16,11 @@ use anyhow::{Context, Result, ensure};
 use valuespace_gym::Rng;
 use valuespace_nn::Mlp;
 use valuespace_nn::loss::{argmax, sigmoid};
-use valuespace_vfs::{Axes, Family, Scale};
+use valuespace_vfs::{GroundedSkills, Scale, Schema};
 
 use self::inputs::{row_width, unsettled_width, write_rows};
 pub use self::learner::PolicyLearner;
 use crate::experience::afforded;
-use crate::memory::key;
 use crate::planner::MAX_DOUBT_COST;
 use crate::relations::is_unnamed_pair;
 use crate::{Plan, Planner, Query};
@@ -36,20 +35,25 @@ const UNNAMED_PAIR_COST: f32 = 4.0;
 
 pub struct Policy {
     net: Arc<Mlp>,
-    axes: Axes,
+    grounded: GroundedSkills,
     scale: Scale,
 }
 
 impl Policy {
-    pub fn new(net: Arc<Mlp>, axes: Axes, scale: Scale, code_width: usize) -> Result<Self> {
-        net.ensure_shape(row_width(axes.families(), code_width), 1)
+    pub fn new(
+        net: Arc<Mlp>,
+        grounded: GroundedSkills,
+        scale: Scale,
+        latent_width: usize,
+    ) -> Result<Self> {
+        net.ensure_shape(row_width(grounded.schemas(), latent_width), 1)
             .context("the policy was made for other skills")?;
-        Ok(Self { net, axes, scale })
+        Ok(Self { net, grounded, scale })
     }
 
     /// Makes a network of format version 1 take today's inputs, and score as it did.
-    pub fn upgrade(net: &mut Mlp, families: &[Family]) {
-        net.add_inputs(unsettled_width(families));
+    pub fn upgrade(net: &mut Mlp, schemas: &[Schema]) {
+        net.add_inputs(unsettled_width(schemas));
     }
 }
 
@@ -59,23 +63,23 @@ impl Planner for Policy {
             query.goal.is_all_done(),
             "the policy only takes goals of the form \"these skills are done\""
         );
-        let (values, code) = query.state.split_at(self.axes.len());
+        let (values, latent) = query.state.split_at(self.grounded.len());
         let mut state = self.scale.snap(values);
-        let penalty = query.memory.penalties(&key(&state));
+        let penalty = query.memory.penalties(&state);
         let (options, mut rows): (Vec<usize>, _) = (afforded(&state).collect(), Vec::new());
-        state.extend_from_slice(code);
+        state.extend_from_slice(latent);
         // Without a model it cannot find a way round a skill that keeps failing.
         if options.is_empty() || query.memory.failing().next().is_some() {
             return Ok(None);
         }
-        write_rows(&self.axes, &state, &Vec::from_iter(query.goal.axes()), &options, &mut rows);
+        write_rows(&self.grounded, &state, &Vec::from_iter(query.goal.axes()), &options, &mut rows);
         let logits = self.net.predict(&rows)?;
         let value = |(&logit, &skill): (&f32, &usize)| {
             // The network sees only readings, so a "can" that is a gamble is marked down here.
             let chance = self.scale.chance(query.state[skill]).unwrap_or(1.0);
             let trust = chance.powi(2).max(GAMMA.powf(MAX_DOUBT_COST));
             let aside =
-                UNNAMED_PAIR_COST * f32::from(is_unnamed_pair(&self.axes, skill, query.goal));
+                UNNAMED_PAIR_COST * f32::from(is_unnamed_pair(&self.grounded, skill, query.goal));
             penalty(skill)
                 .map_or(0.0, |penalty| sigmoid(logit) * GAMMA.powf(penalty + aside) * trust)
         };

@@ -1,0 +1,199 @@
+//! Planning in the now (Kaelbling and Lozano-Pérez, 2011): choose the next subgoal, plan in detail
+//! for that alone, and keep to the plan for as long as what the rest of it needs still holds.
+//!
+//! The paper's hierarchy is written by hand. Here subgoals come from a learned sketch or, where
+//! none applies, from an ordering of the goal's parts.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use valuespace_gym::Rng;
+use valuespace_vfs::{Reading, Scale};
+
+use super::agenda::{Subgoal, next_subgoal};
+use super::strips::{Cost, Outcomes, Outset, Task, cheapest_route, cost};
+use super::theory::follow;
+use super::universe::{State, Universe};
+use super::{Map, Theory};
+use valuespace_planners::{Plan, Planner, Query, Reason, doubt};
+
+/// In skill runs: for running a skill that reads "can" where no rule expects it to, and for
+/// counting on one that reads "cannot" where a rule expects it to work.
+const SURPRISE_COST: f32 = 2.5;
+/// A planned step that has grown dearer than this, in skill runs, is a reason to think again.
+const TOLERANCE: f32 = 0.5;
+/// After this many subgoals from one state, they may be going in circles, so it plans for the whole.
+const MAX_CHOICES: usize = 3;
+
+/// A subgoal and the steps to it.
+pub(super) struct Intent {
+    subgoal: String,
+    pub steps: Vec<usize>,
+    /// What must hold at the end.
+    wanted: Vec<usize>,
+}
+
+impl Intent {
+    pub fn choose(theory: &Theory, task: &Task, outset: &Outset) -> Option<Self> {
+        let vocabulary = &theory.rules.vocabulary;
+        let sketched = theory.sketches.iter().filter(|it| it.suits(task)).find_map(|sketch| {
+            let (rule, steps) = sketch.next_subgoal(task, outset)?;
+            // All that the steps bring about, and the parts of the goal that the rule saw as met.
+            let end = task.after(&outset.state, &steps);
+            let added = steps.iter().flat_map(|&step| &task.steps[step].adds);
+            let wanted = added.chain(&task.goal).copied().filter(|&atom| end[atom]).collect();
+            Some(Self { subgoal: sketch.aim(vocabulary, rule), steps, wanted })
+        });
+        let ordered = || {
+            let Subgoal { part, steps, wanted } = next_subgoal(task, outset)?;
+            Some(Self { subgoal: task.universe.describe(vocabulary, part), steps, wanted })
+        };
+        sketched.or_else(ordered).or_else(|| Self::whole(task, outset))
+    }
+
+    pub fn whole(task: &Task, outset: &Outset) -> Option<Self> {
+        let steps =
+            cheapest_route(task, outset, &task.goal).filter(|it| !it.steps.is_empty())?.steps;
+        Some(Self { subgoal: "the whole goal".into(), steps, wanted: task.goal.clone() })
+    }
+
+    /// The last step from which the rest would work. There is none if the subgoal is reached, or if
+    /// that step has grown too dear.
+    fn resume(&self, task: &Task, outset: &Outset) -> Option<usize> {
+        let holds = |atoms: &[usize]| atoms.iter().all(|&atom| outset.state[atom]);
+        if holds(&self.wanted) {
+            return None;
+        }
+        let mut needed = self.wanted.clone();
+        let index = (0..self.steps.len()).rev().find(|&index| {
+            let step = &task.steps[self.steps[index]];
+            needed.retain(|atom| !step.adds.contains(atom));
+            needed.extend(&step.needs);
+            holds(&needed)
+        })?;
+        let &(step, opening) = outset.openings.iter().find(|it| it.0 == self.steps[index])?;
+        (opening <= task.steps[step].cost + cost(TOLERANCE)).then_some(index)
+    }
+}
+
+/// One way to model the episode, with the intent that is being followed in it.
+struct Pursuit {
+    task: Task,
+    intent: Option<Intent>,
+    /// Where it last planned from, and the index of the intent's next step there.
+    outset: (State, usize),
+    /// How often a subgoal was chosen in each state.
+    choices: Map<State, usize>,
+}
+
+pub struct Symbolic {
+    theory: Arc<Theory>,
+    universe: Universe,
+    scale: Scale,
+    /// For each choice of [`Outcomes`].
+    pursuits: [Option<Pursuit>; 3],
+}
+
+impl Symbolic {
+    /// `names` are those of the axes of `Z`.
+    pub fn new(theory: Arc<Theory>, names: &[String], scale: Scale) -> Result<Self> {
+        let universe = Universe::new(&theory.rules.vocabulary, names)?;
+        Ok(Self { theory, universe, scale, pursuits: Default::default() })
+    }
+
+    /// The values overrule the rules about what can be run now.
+    fn outset(&self, task: &Task, query: Query, readings: &[f32]) -> Outset {
+        let (state, penalty) = (task.state(readings), query.memory.penalties(readings));
+        let mut surcharges: Map<usize, Option<Cost>> =
+            query.memory.struck_out().map(|skill| (skill, None)).collect();
+        // For each skill that reads "can": the fewest needs that a step of it lacks, and that step.
+        let mut closest: Map<usize, (usize, usize)> = Map::default();
+        for (index, step) in task.steps.iter().enumerate() {
+            let lacking = step.needs.iter().filter(|&&atom| !state[atom]).count();
+            if readings[step.skill] == Reading::Can.value() {
+                let best = closest.entry(step.skill).or_insert((lacking, index));
+                *best = (*best).min((lacking, index));
+            } else if lacking == 0 && readings[step.skill] == Reading::Cannot.value() {
+                surcharges.entry(step.skill).or_insert(Some(cost(SURPRISE_COST)));
+            }
+        }
+        let surprising = closest.into_values().filter(|&(lacking, _)| lacking > 0);
+        let expected = task.applicable(&state).map(|step| (step, 0.0));
+        let mut openings: Vec<_> = (expected.chain(surprising.map(|it| (it.1, SURPRISE_COST))))
+            .filter(|&(step, _)| readings[task.steps[step].skill] == Reading::Can.value())
+            .filter_map(|(index, surprise)| {
+                let step = &task.steps[index];
+                let observed = self.scale.chance(query.state[step.skill]);
+                let doubt = doubt(observed, task.operators[step.operator].chance);
+                Some((index, step.cost + cost(surprise + penalty(step.skill)? + doubt)))
+            })
+            .collect();
+        openings.sort_by_key(|&(step, cost)| (cost, step));
+        Outset { state, openings, surcharges }
+    }
+
+    fn pursue(&mut self, outcomes: Outcomes, query: Query) -> Result<Option<Plan>> {
+        let readings = self.scale.snap(&query.state[..self.universe.skills.len()]);
+        let (rules, goal) = (&self.theory.rules, Vec::from_iter(query.goal.axes()));
+        let is_current = |Pursuit { task, .. }: &Pursuit| {
+            goal.iter().map(|&skill| self.universe.done(skill)).eq(task.goal.iter().copied())
+                && task.fits(&task.state(&readings))
+        };
+        let Pursuit { task, intent, mut choices, .. } =
+            match self.pursuits[outcomes as usize].take() {
+                Some(pursuit) if is_current(&pursuit) => pursuit,
+                _ => Pursuit {
+                    task: Task::new(rules, outcomes, self.universe.clone(), &readings, &goal)?,
+                    intent: None,
+                    outset: Default::default(),
+                    choices: Map::default(),
+                },
+            };
+        let outset = self.outset(&task, query, &readings);
+        // An intent, and the index of its next step.
+        let resumed = intent.and_then(|it| it.resume(&task, &outset).map(|index| (it, index)));
+        let course = resumed.or_else(|| {
+            let count = choices.entry(outset.state.clone()).or_default();
+            *count += 1;
+            let whole = (*count > MAX_CHOICES).then(|| Intent::whole(&task, &outset)).flatten();
+            Some((whole.or_else(|| Intent::choose(&self.theory, &task, &outset))?, 0))
+        });
+        let plan = course.as_ref().map(|(intent, index)| {
+            let first = &task.steps[intent.steps[*index]];
+            let operator = &task.operators[first.operator];
+            let rule = rules.summary(operator.rule, operator.outcome);
+            Plan {
+                skills: intent.steps[*index..].iter().map(|&it| task.steps[it].skill).collect(),
+                predicted: Some(rules.predict(&self.universe, &readings, first.skill)),
+                reason: Some(Reason { subgoal: intent.subgoal.clone(), rule }),
+            }
+        });
+        let (intent, index) = course.unzip();
+        let outset = (outset.state, index.unwrap_or(0));
+        self.pursuits[outcomes as usize] = Some(Pursuit { task, intent, outset, choices });
+        Ok(plan)
+    }
+}
+
+impl Planner for Symbolic {
+    fn plan(&mut self, query: Query, _rng: &mut Rng) -> Result<Option<Plan>> {
+        ensure!(query.goal.is_all_done(), "the symbolic planner only aims for skills to be done");
+        let mut plans = Outcomes::IN_TURN.into_iter().map(|outcomes| self.pursue(outcomes, query));
+        plans.find_map(Result::transpose).transpose()
+    }
+
+    fn completed(&self) -> Option<Option<Vec<usize>>> {
+        let mut pursuits = self.pursuits.iter().flatten();
+        let (Pursuit { task, outset: (state, index), .. }, intent) =
+            pursuits.find_map(|it| Some((it, it.intent.as_ref()?)))?;
+        let first = &intent.steps[*index..];
+        let next =
+            |task: &Task, outset: &Outset| Some(Intent::choose(&self.theory, task, outset)?.steps);
+        let rest = follow(task, task.after(state, first), next);
+        Some(
+            rest.map(|rest| {
+                first.iter().chain(&rest).map(|&step| task.steps[step].skill).collect()
+            }),
+        )
+    }
+}

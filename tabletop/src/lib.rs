@@ -1,0 +1,36 @@
+//! The tabletop's skills as data, the pipeline that trains them, and the episodes that use them.
+//!
+//! This crate never sees a window. It is the only one that knows both the tabletop and the planners.
+
+mod agent;
+mod assessment;
+mod catalogue;
+mod episode;
+mod exploration;
+mod features;
+mod head_starts;
+mod height_map;
+mod ledger;
+mod looking;
+mod manifest;
+mod pixel_skills;
+mod practice;
+mod repertoire;
+mod rollouts;
+mod skill_tabletop;
+mod starts;
+mod theory;
+mod training;
+
+pub use agent::Agent;
+pub use assessment::{Assessment, assess};
+pub use catalogue::{SKILLS, SkillDef};
+pub use episode::{Episode, Equipment, Event, Poke, Score, Settings};
+pub use manifest::Provenance;
+pub use pixel_skills::PixelSkills;
+pub use practice::Practice;
+pub use repertoire::{Repertoire, ValueKind};
+pub use skill_tabletop::SkillTabletop;
+pub use starts::{TRAINING_BLOCKS, training_scene};
+pub use training::{Machine, Recipe, RunFolder, TRAJECTORY_LENGTH, Training};
+pub use valuespace_agent::PlannerKind;
