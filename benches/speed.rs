@@ -8,7 +8,7 @@ use valuespace::gym::{Action, Env, Start, VectorEnv, stream};
 use valuespace::nn::{Conv, Design, Head, Learner, Mlp, loss, update_together};
 use valuespace::planners::{Memory, Query};
 use valuespace::symbolic::Problem;
-use valuespace::vfs::{Estimator, Skills, Values};
+use valuespace::vfs::{Skills, Values};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

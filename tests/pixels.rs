@@ -124,7 +124,7 @@ fn a_block_that_is_nowhere_is_given_up_by_name() {
     })
     .unwrap();
     let verdict = episode.finish().unwrap().verdict;
-    assert_eq!(verdict, Some(Verdict::NoPlan("blue is nowhere to be seen".into())));
+    assert_eq!(Verdict::words(verdict.as_ref()), "blue is nowhere to be seen");
 }
 
 #[test]

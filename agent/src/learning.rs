@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::{Strategy, StrategyLearner};
+use crate::{Collector, Strategy, StrategyLearner};
 use anyhow::{Result, ensure};
-use valuespace_gym::{Bounds, Env, Rng, stream};
+use rand::RngExt;
+use valuespace_gym::{Action, Bounds, Env, Rng, Start, stream};
 use valuespace_nn::decayed;
-use valuespace_planners::{Experience, PolicyLearner, Trajectory, explore};
+use valuespace_planners::{Experience, PolicyLearner, Trajectory};
 use valuespace_symbolic::{Log, Theory};
 use valuespace_vfs::{SkillEnv, Skills};
 
@@ -151,7 +152,12 @@ fn gather(
         let is_short = (short as f64) < SHORT_SHARE * spent as f64;
         let length =
             if is_short { TRAJECTORY_LENGTH.min(skills.list.len() + 1) } else { TRAJECTORY_LENGTH };
-        let mut trajectory = explore(&mut env, length, EPSILON, rng)?.snapped(skills);
+        let first = env.reset(Start::seeded(rng.random()))?;
+        let run = |skill, _: &mut Rng| {
+            env.step(&Action::Discrete(skill)).map(|step| (step.observation, step.status))
+        };
+        let collector = Collector::new(skills, EPSILON, rng);
+        let mut trajectory = collector.collect(first, length, rng, run)?.snapped(skills);
         short += usize::from(is_short) * trajectory.skills.len().max(1);
         trajectory.states.iter_mut().for_each(|state| skills.conceal(state));
         spent += trajectory.skills.len().max(1);

@@ -2,6 +2,7 @@
 //!
 //! It never sees the tabletop. `examples/own_env.rs` shows it in use.
 
+mod collector;
 mod flagged;
 mod footprint;
 mod learning;
@@ -21,8 +22,9 @@ use anyhow::{Context, Result, ensure};
 use valuespace_gym::{Action, split_calls, stream};
 use valuespace_planners::{Extent, Memory, Planner, Query};
 use valuespace_symbolic::{Problem, Theory};
-use valuespace_vfs::{Estimator, Goal, Scale, Skills, Values, checked_values};
+use valuespace_vfs::{Estimator, Goal, Scale, Skills, checked_values};
 
+pub use self::collector::{Collector, explore};
 use self::flagged::flagged;
 pub use self::learning::{Budget, State, Watch};
 pub use self::plot::PLOT;

@@ -88,7 +88,7 @@ impl ValueSpace {
             match controller.next(&observation)? {
                 Order::Act(action) if is_idle(&action) => {}
                 Order::Act(_) if !is_in_run && rollout.runs.len() >= max_runs => {
-                    break Verdict::words(None).into();
+                    break Verdict::words(None);
                 }
                 Order::Act(action) => {
                     let skill = controller.plan().map(|plan| plan.skills[0]);
@@ -109,7 +109,7 @@ impl ValueSpace {
                         controller.forget();
                     }
                 }
-                Order::Halt(verdict) => break Verdict::words(Some(&verdict)).into(),
+                Order::Halt(verdict) => break Verdict::words(Some(&verdict)),
             }
         };
         let holds = goal.axes().map(|axis| skills.holds(axis, &observation));

@@ -131,7 +131,7 @@ mod tests {
                 .fault(&last, verdict.as_ref())
         };
         let (true_shut, gave_up) =
-            (|| at(&shut, [Can, Done, Can]), || Some(Verdict::NoPlan(String::new())));
+            (|| at(&shut, [Can, Done, Can]), || Some(Verdict::NoPlan(Default::default())));
 
         let slips = (0..3).map(|_| run(true_shut(), 0, false)).collect();
         assert_eq!(fault(slips, true_shut(), gave_up()), Fault::Skill);

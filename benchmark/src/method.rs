@@ -13,7 +13,7 @@ use valuespace_planners::{
 };
 use valuespace_symbolic::{Log, Symbolic, Theory};
 use valuespace_tabletop::{Equipment, Repertoire, ValueKind};
-use valuespace_vfs::{Goal, GroundedSkills, Skills, Values};
+use valuespace_vfs::{Goal, GroundedSkills, Skills};
 
 use crate::fitting::RATE;
 use crate::latent_model::{LatentLearner, LatentModel};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use valuespace_env::{Fact, Judge, Scenario};
 use valuespace_planners::Verdict;
 use valuespace_tabletop::{Episode, Event, Settings};
-use valuespace_vfs::{Skills, Values};
+use valuespace_vfs::Skills;
 
 use crate::blame::{Decision, Fault, Inquest, Run};
 use crate::method::{Chooser, Method};

@@ -7,12 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use valuespace_gym::{Action, Rng};
-use valuespace_vfs::{
-    Estimator, Goal, Inquiry, Reading, SkillRun, SkillSet, Skills, Stop, Values, checked_values,
-};
+use valuespace_vfs::{Goal, Inquiry, Reading, SkillRun, SkillSet, Stop, checked_values};
 
-use crate::memory::MAX_STRIKES;
-use crate::{Memory, Plan, Planner, Query};
+use crate::{Impasse, Memory, Obstacle, Plan, Planner, Query, Verdict};
 
 /// With no plan it rests this many control steps and looks again, since the scene may be moving.
 const WAIT_STEPS: usize = 8;
@@ -28,25 +25,6 @@ pub enum Order {
     /// A skill run has ended. Ask again without stepping.
     Report(RunRecord),
     Halt(Verdict),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
-    /// The values say that the goal holds.
-    Done,
-    /// Why no plan was found.
-    NoPlan(String),
-}
-
-impl Verdict {
-    /// Why an episode ended. Without a verdict, the agent had used up its budget.
-    pub fn words(verdict: Option<&Self>) -> &str {
-        match verdict {
-            Some(Self::Done) => "the values say that the goal holds",
-            Some(Self::NoPlan(reason)) => reason,
-            None => "the budget of skill runs is used up",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +56,9 @@ pub struct Controller {
     chosen_from: Vec<f32>,
     /// Control steps of rest since the last plan.
     waited: usize,
+    /// Why it last gave up, and the readings there. A diagnosis takes many plans.
+    impasse: Option<(Vec<f32>, Impasse)>,
+    verdict: Option<Verdict>,
 }
 
 impl Controller {
@@ -102,6 +83,8 @@ impl Controller {
             running: None,
             chosen_from: Vec::new(),
             waited: 0,
+            impasse: None,
+            verdict: None,
         })
     }
 
@@ -124,7 +107,7 @@ impl Controller {
 
     /// Forgets what has failed, for when someone else has changed the scene.
     pub fn forget(&mut self) {
-        (self.memory, self.waited) = Default::default();
+        (self.memory, self.waited, self.impasse, self.verdict) = Default::default();
     }
 
     /// Drops the running skill, with no report.
@@ -159,8 +142,24 @@ impl Controller {
         }
         let after = self.values(observation)?;
         let record = RunRecord { after, stop: run.stop(), steps: run.steps(), ..record };
-        self.remember(&record);
+        self.remember(&record, observation);
         Ok(Order::Report(record))
+    }
+
+    /// The next action, or `None` once it has stopped. [`verdict`](Self::verdict) then says why.
+    pub fn act(&mut self, observation: &[f32]) -> Result<Option<Action>> {
+        while self.verdict.is_none() {
+            match self.next(observation)? {
+                Order::Act(action) => return Ok(Some(action)),
+                Order::Report(_) => {}
+                Order::Halt(verdict) => self.verdict = Some(verdict),
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn verdict(&self) -> Option<&Verdict> {
+        self.verdict.as_ref()
     }
 
     /// Begins the next run, ends the episode, or rests for a step.
@@ -168,7 +167,10 @@ impl Controller {
         let started = Instant::now();
         let goal = match self.skills.inquire(&self.goal, observation)? {
             Some(Inquiry::Act(action)) => return Ok(Order::Act(action)),
-            Some(Inquiry::GiveUp(reason)) => return Ok(Order::Halt(Verdict::NoPlan(reason))),
+            Some(Inquiry::GiveUp(reason)) => {
+                let impasse = Impasse { unmet: Vec::new(), obstacle: Obstacle::Reported(reason) };
+                return Ok(Order::Halt(Verdict::NoPlan(impasse)));
+            }
             Some(Inquiry::Reach(first)) => first,
             None => self.goal.clone(),
         };
@@ -177,12 +179,10 @@ impl Controller {
             if self.goal.holds(&before) {
                 return Ok(Order::Halt(Verdict::Done));
             }
-            if !self.dead_ends(&before).is_empty() {
-                return Ok(Order::Halt(Verdict::NoPlan(self.explain(&goal, &before))));
-            }
-            let is_last_look = self.waited >= MAX_WAITS * WAIT_STEPS;
+            let (is_last_look, seen) =
+                (self.waited >= MAX_WAITS * WAIT_STEPS, self.skills.scale().snap(&before));
             let is_stuck =
-                is_last_look || self.memory.is_circling(&self.skills.scale().snap(&before));
+                is_last_look || self.memory.runs(&seen).map(|it| it.1).sum::<f32>() >= 2.0;
             let mut state = if is_stuck { with_long_shots(&before) } else { before.clone() };
             let readings = self.skills.scale().snap(&state);
             state.extend(self.skills.latent(observation)?);
@@ -193,67 +193,27 @@ impl Controller {
                 return self.next(observation);
             }
             if is_last_look {
-                return Ok(Order::Halt(Verdict::NoPlan(self.explain(&goal, &before))));
+                let impasse = match self.impasse.take().filter(|(at, _)| *at == seen) {
+                    Some((_, impasse)) => impasse,
+                    None => {
+                        let rng = &mut self.rng.clone();
+                        Impasse::diagnose(&*self.skills, &mut *self.planner, query, rng)?
+                    }
+                };
+                self.impasse = Some((seen, impasse.clone()));
+                return Ok(Order::Halt(Verdict::NoPlan(impasse)));
             }
         }
         self.waited += 1;
         Ok(Order::Act(self.skills.rest()))
     }
 
-    fn remember(&mut self, record: &RunRecord) {
-        let scale = self.skills.scale();
-        let succeeded = scale.read(record.after[record.skill()]) == Reading::Done;
+    fn remember(&mut self, record: &RunRecord, observation: &[f32]) {
+        let after = self.skills.scale().snap(&record.after);
+        let succeeded = after[record.skill()] == Reading::Done.value();
         self.memory.record(&self.chosen_from, record.skill(), succeeded);
-        // Without this, a skill that is blocked for good would be prepared for again and again.
-        if let Some(&next) = record.plan.skills.get(1)
-            && succeeded
-            && scale.read(record.after[next]) == Reading::Cannot
-        {
-            self.memory.record_absence(next);
-        }
-        let done = self.done(&record.after);
-        if done != self.done(&record.before) {
-            self.memory.record_arrival(done);
-        }
-    }
-
-    fn done(&self, values: &[f32]) -> Vec<usize> {
-        let scale = self.skills.scale();
-        (0..values.len()).filter(|&axis| scale.read(values[axis]) == Reading::Done).collect()
-    }
-
-    /// Skills that failed and now read "cannot", while the agent goes round in circles. Such a
-    /// failure leaves a state that the model has hardly seen, where it imagines ways out for ever.
-    fn dead_ends(&self, values: &[f32]) -> Vec<usize> {
-        let afforded = |skill: usize| self.skills.scale().read(values[skill]) != Reading::Cannot;
-        self.memory.dead_ends(&self.done(values), afforded)
-    }
-
-    fn explain(&self, goal: &Goal, values: &[f32]) -> String {
-        let (grounded, scale) = (self.skills.grounded(), self.skills.scale());
-        let list = |skills: Vec<usize>| {
-            skills.into_iter().map(|skill| grounded.name(skill)).collect::<Vec<_>>().join(", ")
-        };
-        let failing = list(self.memory.failing().collect());
-        let blocked = (0..grounded.len()).filter(|&skill| {
-            grounded[skill].arguments.is_empty()
-                && self.skills.stop_rule(skill).max_steps > 0
-                && scale.read(values[skill]) == Reading::Cannot
-        });
-        let blocked = list(blocked.collect());
-        let dead_ends = list(self.dead_ends(values));
-        let cause = if !dead_ends.is_empty() {
-            format!("{dead_ends} failed, and the other skills only lead in circles")
-        } else if let Some(obstacle) = self.planner.obstacle(grounded) {
-            obstacle
-        } else if !failing.is_empty() {
-            format!("{failing} did not work {MAX_STRIKES} times running")
-        } else if !blocked.is_empty() {
-            format!("the values say that {blocked} cannot be done")
-        } else {
-            "no skill that the values afford leads there".into()
-        };
-        format!("no plan reaches {}: {cause}", list(goal.unmet(values).collect()))
+        let needed = record.plan.skills.get(1).copied().filter(|_| succeeded);
+        self.memory.arrive(&after, self.skills.landmark(observation), needed);
     }
 }
 

@@ -4,10 +4,8 @@ use anyhow::{Result, ensure};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
-use valuespace_gym::{Action, Env, Rng, Start, Status};
-use valuespace_vfs::{
-    Estimator, GroundedSkills, Reading, Schema, SkillEnv, SkillSet, Skills, Values,
-};
+use valuespace_gym::Rng;
+use valuespace_vfs::{GroundedSkills, Reading, Schema, SkillSet};
 
 /// One episode of random skills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,63 +25,6 @@ impl Trajectory {
         }
         self
     }
-}
-
-/// Runs up to `runs` random skills among those whose values read "can". A `wild` share is drawn
-/// from those that read "cannot" too.
-pub fn explore<E: Env>(
-    env: &mut SkillEnv<E>,
-    runs: usize,
-    wild: f64,
-    rng: &mut Rng,
-) -> Result<Trajectory> {
-    let values = env.reset(Start::seeded(rng.random()))?;
-    wander(env, values, runs, wild, rng)
-}
-
-/// Like [`explore`], from where the env is now. `values` are those there.
-pub fn wander<E: Env>(
-    env: &mut SkillEnv<E>,
-    values: Vec<f32>,
-    runs: usize,
-    wild: f64,
-    rng: &mut Rng,
-) -> Result<Trajectory> {
-    let (grounded, scale) = (env.skills().grounded().clone(), env.skills().scale());
-    let mut trajectory = Trajectory {
-        objects: grounded.objects().len(),
-        states: vec![[values, env.latent()?].concat()],
-        skills: Vec::new(),
-    };
-    // Each trajectory has its own weights, so that some go far in one direction.
-    let weights: Vec<f32> =
-        grounded.schemas().iter().map(|_| rng.random_range(0.2f32..1.0).powi(2)).collect();
-    while trajectory.skills.len() < runs {
-        let values = &scale.snap(&trajectory.states[trajectory.skills.len()][..grounded.len()]);
-        let mut afforded: Vec<usize> = afforded(values).collect();
-        if wild > 0.0 && (afforded.is_empty() || rng.random_bool(wild)) {
-            let can_run = |&skill: &usize| env.skills().stop_rule(skill).max_steps > 0;
-            afforded = (0..grounded.len())
-                .filter(|&skill| values[skill] < Reading::Done.value())
-                .filter(can_run)
-                .collect();
-        }
-        let weight = |&skill: &usize| {
-            weights[grounded[skill].schema]
-                / afforded
-                    .iter()
-                    .filter(|&&other| grounded[other].schema == grounded[skill].schema)
-                    .count() as f32
-        };
-        let Ok(&skill) = afforded.choose_weighted(rng, weight) else { break };
-        let step = env.step(&Action::Discrete(skill))?;
-        trajectory.skills.push(skill);
-        trajectory.states.push([step.observation, env.latent()?].concat());
-        if step.status != Status::Running {
-            break;
-        }
-    }
-    Ok(trajectory)
 }
 
 /// The skills that read "can" in a snapped state.
@@ -118,31 +59,37 @@ impl<'a> Experience<'a> {
         latent_width: usize,
         trajectories: &'a [Trajectory],
     ) -> Result<Self> {
-        let mut trajectories: Vec<&Trajectory> =
-            trajectories.iter().filter(|trajectory| !trajectory.skills.is_empty()).collect();
+        let mut trajectories = Vec::from_iter(trajectories);
+        trajectories.sort_by_key(|trajectory| trajectory.objects);
+        let group = |peers: &[&'a Trajectory]| {
+            let objects = (0..peers[0].objects).map(|object| object.to_string()).collect();
+            Ok((GroundedSkills::new(schemas.to_vec(), objects)?, peers.to_vec()))
+        };
+        let groups = trajectories.chunk_by(|a, b| a.objects == b.objects).map(group);
+        Self::of_groups(groups.collect::<Result<_>>()?, latent_width)
+    }
+
+    /// For typed objects: the trajectories among each set of skills.
+    pub fn of_groups(
+        mut groups: Vec<(GroundedSkills, Vec<&'a Trajectory>)>,
+        latent_width: usize,
+    ) -> Result<Self> {
+        groups.iter_mut().for_each(|(_, peers)| peers.retain(|it| !it.skills.is_empty()));
+        groups.retain(|(_, peers)| !peers.is_empty());
         ensure!(
-            !trajectories.is_empty(),
+            !groups.is_empty(),
             "there are no skill runs to learn from: no skill's value ever read \"can\""
         );
-        trajectories.sort_by_key(|trajectory| trajectory.objects);
-        let (mut groups, mut runs) = (Vec::new(), Vec::new());
-        for peers in trajectories.chunk_by(|a, b| a.objects == b.objects) {
-            let objects = (0..peers[0].objects).map(|object| object.to_string()).collect();
-            let grounded = GroundedSkills::new(schemas.to_vec(), objects)?;
-            for (index, trajectory) in peers.iter().enumerate() {
-                let length = grounded.len() + latent_width * (1 + trajectory.objects);
-                let fits = trajectory.states.len() == trajectory.skills.len() + 1
-                    && trajectory.states.iter().all(|state| state.len() == length)
-                    && trajectory.skills.iter().all(|&skill| skill < grounded.len());
-                ensure!(
-                    fits,
-                    "a trajectory does not fit the {} skills of {} objects",
-                    grounded.len(),
-                    trajectory.objects
-                );
-                runs.extend((0..trajectory.skills.len()).map(|step| [groups.len(), index, step]));
+        let mut runs = Vec::new();
+        for (group, (grounded, peers)) in groups.iter().enumerate() {
+            let (count, objects) = (grounded.len(), grounded.objects().len());
+            for (index, Trajectory { states, skills, .. }) in peers.iter().enumerate() {
+                let fits = states.len() == skills.len() + 1
+                    && states.iter().all(|it| it.len() == count + latent_width * (1 + objects))
+                    && skills.iter().all(|&skill| skill < count);
+                ensure!(fits, "a trajectory does not fit the {count} skills of {objects} objects");
+                runs.extend((0..skills.len()).map(|step| [group, index, step]));
             }
-            groups.push((grounded, peers.to_vec()));
         }
         Ok(Self { groups, runs, favourite: None })
     }

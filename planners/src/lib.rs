@@ -15,10 +15,11 @@ mod relations;
 mod script;
 mod search;
 mod shooter;
+mod verdict;
 
 pub use accuracy::Accuracy;
-pub use controller::{Controller, Order, RunRecord, Verdict};
-pub use experience::{Experience, Trajectory, explore, wander};
+pub use controller::{Controller, Order, RunRecord};
+pub use experience::{Experience, Trajectory};
 pub use memory::Memory;
 pub use model::{Breadth, Model, Prediction};
 pub use planner::{Extent, Plan, Planner, Query, Reason, doubt, risk};
@@ -27,3 +28,4 @@ pub use relational_model::RelationalModel;
 pub use script::Script;
 pub use search::Search;
 pub use shooter::Shooter;
+pub use verdict::{Impasse, Obstacle, Verdict};

@@ -1,15 +1,23 @@
-//! What has been tried in this episode. `Z` is only nearly Markov, so a skill can read "can" and
-//! still fail every time.
+//! Recovery: a tally of this episode's setbacks, which every planner takes as extra costs.
+//!
+//! `Z` is only nearly Markov, so a skill can read "can" and fail every time, or work and lead
+//! nowhere. Each run counts against its skill in that state, and each disappointment counts against
+//! it in every state.
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-/// A skill that disappoints this often in a row is not tried again.
-pub(crate) const MAX_STRIKES: usize = 3;
-/// The extra cost, in skill runs, of a skill by how often it has run from the same state. One repeat
-/// is usual after a slip or a disturbance. More is going round in circles, and a fifth is ruled out.
-const REPEAT_COSTS: [f32; 4] = [0.0, 0.4, 2.4, 6.0];
+/// A skill is ruled out after this many disappointments in a row, or one more run from one state.
+pub(crate) const MAX_SETBACKS: f32 = 3.0;
+/// In skill runs, for the first repeat from a state. One is usual after a slip or a disturbance,
+/// and more is going round in circles, so the cost grows steeply.
+const REPEAT_COST: f32 = 0.4;
+const STEEPNESS: f32 = 2.5;
+/// What is left of the tally on coming to a new place that reads like an old one, and the most
+/// places that may read alike.
+const KEPT_SHARE: f32 = 0.5;
+const MAX_LOOKALIKES: usize = 32;
 
 /// A state in a form that can be hashed.
 pub(crate) fn key(state: &[f32]) -> Vec<u32> {
@@ -17,72 +25,69 @@ pub(crate) fn key(state: &[f32]) -> Vec<u32> {
 }
 
 #[derive(Clone, Debug, Default)]
+struct Visits {
+    runs: BTreeMap<usize, f32>,
+    landmarks: HashSet<u64>,
+}
+
+/// Since the skill last succeeded.
+#[derive(Clone, Copy, Debug, Default)]
+struct Disappointments {
+    failed: f32,
+    /// Times that it was needed and read "cannot".
+    missed: f32,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Memory {
-    /// The skills run from each canonical state.
-    tries: HashMap<Vec<u32>, Vec<usize>>,
-    /// Failures of each skill since it last succeeded.
-    failures: BTreeMap<usize, usize>,
-    /// Times that each skill read "cannot" when a plan counted on it, since it last ran.
-    absences: BTreeMap<usize, usize>,
-    /// Every skill run so far, in order.
-    runs: Vec<usize>,
-    /// After how many runs each set of "done" axes was reached, while some failure was not made good.
-    arrivals: HashMap<Vec<usize>, Vec<usize>>,
+    /// By canonical state.
+    states: HashMap<Vec<u32>, Visits>,
+    skills: BTreeMap<usize, Disappointments>,
 }
 
 impl Memory {
     pub fn record(&mut self, state: &[f32], skill: usize, succeeded: bool) {
-        self.tries.entry(key(state)).or_default().push(skill);
-        self.runs.push(skill);
-        self.absences.remove(&skill);
-        if self.failures.values().all(|&failures| failures == 0) {
-            self.arrivals.clear();
+        *self.states.entry(key(state)).or_default().runs.entry(skill).or_default() += 1.0;
+        let failed = &mut self.skills.entry(skill).or_default().failed;
+        *failed = if succeeded { 0.0 } else { *failed + 1.0 };
+    }
+
+    /// Takes in the `state` that a run has led to. `needed` is the skill that was planned next.
+    pub(crate) fn arrive(&mut self, state: &[f32], landmark: u64, needed: Option<usize>) {
+        let Visits { runs, landmarks } = self.states.entry(key(state)).or_default();
+        let is_return = !runs.is_empty();
+        let is_new_place = landmarks.len() < MAX_LOOKALIKES && landmarks.insert(landmark);
+        if is_return && is_new_place && landmark != 0 {
+            let runs = self.states.values_mut().flat_map(|it| it.runs.values_mut());
+            let missed = self.skills.values_mut().map(|it| &mut it.missed);
+            runs.chain(missed).for_each(|count| *count *= KEPT_SHARE);
         }
-        let failures = self.failures.entry(skill).or_default();
-        *failures = if succeeded { 0 } else { *failures + 1 };
-    }
-
-    pub(crate) fn record_absence(&mut self, skill: usize) {
-        *self.absences.entry(skill).or_default() += 1;
-    }
-
-    pub(crate) fn record_arrival(&mut self, done: Vec<usize>) {
-        self.arrivals.entry(done).or_default().push(self.runs.len());
-    }
-
-    /// The skills that failed and are not `afforded`, once others have led back to `done` too often.
-    /// There are none while a skill that has worked is afforded and was no part of that circle.
-    pub(crate) fn dead_ends(&self, done: &[usize], afforded: impl Fn(usize) -> bool) -> Vec<usize> {
-        let arrivals = self.arrivals.get(done).filter(|arrivals| arrivals.len() >= MAX_STRIKES);
-        let Some(arrivals) = arrivals else { return Vec::new() };
-        let circle = &self.runs[arrivals[arrivals.len() - 2]..];
-        let (failed, worked): (Vec<usize>, Vec<usize>) =
-            self.failures.keys().partition(|skill| self.failures[skill] > 0);
-        let is_way_out =
-            |skill| afforded(skill) && !done.contains(&skill) && !circle.contains(&skill);
-        if worked.into_iter().any(is_way_out) {
-            return Vec::new();
+        needed.into_iter().for_each(|skill| _ = self.skills.entry(skill).or_default());
+        for (&skill, Disappointments { failed, missed }) in &mut self.skills {
+            // A failure may leave a state in which the model imagines ways out for ever.
+            let is_needed = needed == Some(skill) || (is_return && *failed > 0.0);
+            *missed = if state[skill] > 0.0 { 0.0 } else { *missed + f32::from(is_needed) };
         }
-        failed.into_iter().filter(|&skill| !afforded(skill)).collect()
     }
 
-    /// Whether skills have already been run twice from this state.
-    pub(crate) fn is_circling(&self, state: &[f32]) -> bool {
-        self.tries.get(&key(state)).is_some_and(|tried| tried.len() >= 2)
+    /// The skills that have been run from this state, and how often.
+    pub(crate) fn runs(&self, state: &[f32]) -> impl Iterator<Item = (usize, f32)> + use<'_> {
+        let visits = self.states.get(&key(state));
+        visits.into_iter().flat_map(|it| &it.runs).map(|(&skill, &runs)| (skill, runs))
     }
 
     /// The skills that have failed too often to be tried again.
     pub(crate) fn failing(&self) -> impl Iterator<Item = usize> {
-        self.failures
-            .iter()
-            .filter(|&(_, &failures)| failures >= MAX_STRIKES)
-            .map(|(&skill, _)| skill)
+        self.struck_out().filter(|skill| self.skills[skill].failed >= MAX_SETBACKS)
     }
 
     /// The skills that are ruled out from every state.
     pub fn struck_out(&self) -> impl Iterator<Item = usize> {
-        let absent = self.absences.iter().filter(|&(_, &absences)| absences >= MAX_STRIKES);
-        self.failing().chain(absent.map(|(&skill, _)| skill))
+        self.skills.keys().copied().filter(|&skill| self.is_struck_out(skill))
+    }
+
+    fn is_struck_out(&self, skill: usize) -> bool {
+        self.skills.get(&skill).is_some_and(|it| it.failed.max(it.missed) >= MAX_SETBACKS)
     }
 
     /// For each skill, its extra cost from a canonical `state`, or `None` if it is ruled out.
@@ -94,12 +99,11 @@ impl Memory {
         &self,
         state: &[u32],
     ) -> impl Fn(usize) -> Option<f32> + use<'_> {
-        let tried = self.tries.get(state).map_or(&[][..], Vec::as_slice);
+        let visits = self.states.get(state);
         move |skill| {
-            let tries = tried.iter().filter(|&&other| other == skill).count();
-            let strikes =
-                self.failures.get(&skill).max(self.absences.get(&skill)).copied().unwrap_or(0);
-            REPEAT_COSTS.get(tries).copied().filter(|_| strikes < MAX_STRIKES)
+            let runs = visits.and_then(|it| it.runs.get(&skill).copied());
+            let is_open = runs.is_none_or(|it| it <= MAX_SETBACKS) && !self.is_struck_out(skill);
+            is_open.then(|| runs.map_or(0.0, |runs| REPEAT_COST * runs.powf(STEEPNESS)))
         }
     }
 }
@@ -108,20 +112,32 @@ impl Memory {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_circle_is_a_dead_end_only_when_no_skill_that_worked_is_left_to_try() {
-        let ([open, fetch, lift, lower], mut memory) = ([0, 1, 2, 3], Memory::default());
-        memory.record(&[], open, true);
-        memory.record(&[], fetch, false);
-        memory.record_arrival(vec![lower]);
-        for _ in 0..2 {
-            assert!(memory.dead_ends(&[lower], |skill| skill >= lift).is_empty());
-            for skill in [lift, lower] {
-                memory.record(&[], skill, true);
-                memory.record_arrival(vec![skill]);
+    /// The laps between two states before the first skill is ruled out, up to 100.
+    fn laps(landmark: fn(u64) -> u64) -> u64 {
+        let (states, mut memory) = ([[0.5, 1.0], [1.0, 0.5]], Memory::default());
+        let is_stopped = |&lap: &u64| {
+            for skill in 0..2 {
+                memory.record(&states[skill], skill, true);
+                memory.arrive(&states[1 - skill], landmark(lap), None);
             }
-        }
-        assert_eq!(memory.dead_ends(&[lower], |skill| skill >= lift), [fetch]);
-        assert!(memory.dead_ends(&[lower], |skill| skill != fetch).is_empty());
+            memory.penalties(&states[0])(0).is_none()
+        };
+        (1..100).find(is_stopped).unwrap_or(100)
+    }
+
+    #[test]
+    fn a_circle_is_cut_short_unless_it_leads_through_new_places() {
+        assert_eq!(laps(|_| 0), 4);
+        assert_eq!(laps(|_| 7), 5);
+        assert!((30..40).contains(&laps(|lap| lap)));
+    }
+
+    #[test]
+    fn a_skill_that_is_missed_is_ruled_out_until_it_reads_can() {
+        let mut memory = Memory::default();
+        (0..3).for_each(|_| memory.arrive(&[0.0], 0, Some(0)));
+        assert_eq!(Vec::from_iter(memory.struck_out()), [0]);
+        memory.arrive(&[0.5], 0, None);
+        assert_eq!(memory.struck_out().count(), 0);
     }
 }

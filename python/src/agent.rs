@@ -164,7 +164,7 @@ impl Agent {
                 match episode.advance()? {
                     Event::Ran(record) => skills.push(episode.grounded().name(record.skill())),
                     Event::Ended(score) => {
-                        let ending = Verdict::words(score.verdict.as_ref()).into();
+                        let ending = Verdict::words(score.verdict.as_ref());
                         return Ok((score.succeeded(), skills, score.fewest_skills, ending));
                     }
                     Event::Stepped | Event::Disturbed(_) => {}

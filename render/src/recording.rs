@@ -131,7 +131,7 @@ pub fn fact_list(facts: &[Fact], episode: &Episode) -> String {
 pub fn ending(score: &Score, episode: &Episode, was_poked: bool) -> String {
     let claim = match &score.verdict {
         Some(Verdict::NoPlan(reason)) => format!("The agent stopped: {reason}"),
-        other => capitalised(Verdict::words(other.as_ref())),
+        other => capitalised(&Verdict::words(other.as_ref())),
     };
     let truth = if score.succeeded() {
         "Success".into()

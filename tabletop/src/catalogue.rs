@@ -4,7 +4,7 @@ use valuespace_env::geometry::WORK_AREA;
 use valuespace_env::{Fact, Object, Predicate, Scene};
 use valuespace_gym::Rng;
 use valuespace_skills::PpoConfig;
-use valuespace_vfs::Schema;
+use valuespace_vfs::{GroundedSkill, Schema};
 
 use crate::features::{Feature, Frame};
 use crate::head_starts;
@@ -168,6 +168,11 @@ pub static SKILLS: [SkillDef; 7] = [
 
 pub fn schemas() -> Vec<Schema> {
     SKILLS.iter().map(|skill| Schema::new(skill.name, skill.outcome.arity())).collect()
+}
+
+/// The fact that a skill brings about.
+pub(crate) fn outcome_of(skill: &GroundedSkill) -> Fact {
+    SKILLS[skill.schema].outcome.of(&skill.arguments)
 }
 
 /// The index in [`SKILLS`] of the skill with this outcome.

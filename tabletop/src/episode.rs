@@ -12,7 +12,7 @@ use valuespace_env::{
 use valuespace_gym::{Action, Env, derive_seed, stream};
 use valuespace_planners::{Controller, Order, Plan, Planner, RunRecord, Script, Verdict};
 use valuespace_symbolic::Problem;
-use valuespace_vfs::{Goal, GroundedSkills, Scale, SkillSet, Skills, Values};
+use valuespace_vfs::{Goal, GroundedSkills, Scale, SkillSet};
 
 use crate::ledger::Ledger;
 use crate::{Agent, PlannerKind, ValueKind};

@@ -1,9 +1,9 @@
 use anyhow::Result;
 use rand::RngExt;
+use valuespace_agent::explore;
 use valuespace_env::{Ending, Scenario, Tabletop};
 use valuespace_gym::stream;
-use valuespace_planners::{Trajectory, wander};
-use valuespace_vfs::SkillEnv;
+use valuespace_planners::Trajectory;
 
 use crate::{Agent, Repertoire};
 
@@ -21,8 +21,6 @@ impl Agent {
         let tabletop = Tabletop::new(scenario.clone(), Ending::Never, rng.random())?;
         let observation = tabletop.observation();
         let skills = self.skills_for(repertoire.clone(), &tabletop)?;
-        let mut env = SkillEnv::new(tabletop, skills);
-        let values = env.resume(observation)?;
-        wander(&mut env, values, runs, 0.0, rng)
+        explore(tabletop, observation, skills, runs, rng)
     }
 }

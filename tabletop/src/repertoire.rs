@@ -115,7 +115,7 @@ impl Repertoire {
 
     /// The fact that a skill brings about.
     pub fn outcome(&self, skill: usize) -> Fact {
-        SKILLS[self.grounded[skill].schema].outcome.of(&self.grounded[skill].arguments)
+        crate::catalogue::outcome_of(&self.grounded[skill])
     }
 
     /// What each skill's networks are fed.

@@ -4,14 +4,15 @@
 use anyhow::Result;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use valuespace_agent::Collector;
 use valuespace_env::observation::{Sight, observe};
 use valuespace_env::robot::STILL;
 use valuespace_env::{Fact, Judge, Place, Predicate, Scene, Situation, Touch, World};
-use valuespace_gym::Rng;
+use valuespace_gym::{Rng, Status};
 use valuespace_skills::OUTCOME_DISCOUNT;
-use valuespace_vfs::{Phase, SkillRun, StopRule};
+use valuespace_vfs::{GroundedSkills, Phase, Reading, Scale, SkillRun, StopRule};
 
-use crate::catalogue::{SKILLS, schema_of};
+use crate::catalogue::{SKILLS, outcome_of, schema_of, schemas};
 use crate::features::FeatureFrame;
 use crate::repertoire::{SkillNetworks, ValueKind};
 use crate::starts::possible_outcomes;
@@ -102,19 +103,20 @@ impl Rollouts<'_> {
         rng: &mut Rng,
         mut watch: impl FnMut(&Scene),
     ) -> Result<Vec<Scene>> {
-        let mut world = World::new(start);
-        let mut states = Vec::new();
-        for _ in 0..CHAIN_LENGTH {
-            let mut choices = Predicate::ALL
-                .map(|predicate| possible_outcomes(predicate, world.scene()))
-                .to_vec();
-            choices.retain(|outcomes| !outcomes.is_empty());
-            let Some(&outcome) = choices.choose(rng).and_then(|outcomes| outcomes.choose(rng))
-            else {
-                break;
-            };
+        let names = (0..start.block_count).map(|block| block.to_string()).collect();
+        let (grounded, weights) = (GroundedSkills::new(schemas(), names)?, vec![1.0; SKILLS.len()]);
+        let outcomes = Vec::from_iter(grounded.iter().map(outcome_of));
+        // True facts choose the skills, since the values may not be learned yet.
+        let readings = |scene: &Scene| {
+            let possible = Predicate::ALL.map(|it| possible_outcomes(it, scene)).concat();
+            let reading = |outcome| Reading::Can.value() * f32::from(possible.contains(outcome));
+            Vec::from_iter(outcomes.iter().map(reading))
+        };
+        let (first, mut world, mut states) = (readings(&start), World::new(start), Vec::new());
+        let collector = Collector { grounded, scale: Scale::OUTCOME, weights, epsilon: 0.0 };
+        collector.collect(first, CHAIN_LENGTH, rng, |skill, rng| {
             let (is_sampled, mut moments) = (rng.random_bool(interrupt), Vec::new());
-            self.attempt(&mut world, outcome, |moment| {
+            self.attempt(&mut world, outcomes[skill], |moment| {
                 watch(moment.scene);
                 moments.extend(is_sampled.then(|| moment.scene.clone()))
             })?;
@@ -122,10 +124,12 @@ impl Rollouts<'_> {
                 states.push(if rng.random() { moment.clone() } else { jolted(moment)? });
             }
             states.push(world.scene().clone());
-            if Situation::of(world.scene()).places().contains(&Place::Lost) {
-                break;
-            }
-        }
+            let is_lost = Situation::of(world.scene()).places().contains(&Place::Lost);
+            Ok((
+                readings(world.scene()),
+                if is_lost { Status::Terminated } else { Status::Running },
+            ))
+        })?;
         Ok(states)
     }
 }

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use rand::RngExt;
+use valuespace_agent::explore;
 use valuespace_env::{Ending, Scenario, Scene, Tabletop, Task};
 use valuespace_gym::Rng;
-use valuespace_planners::{Experience, Trajectory, wander};
+use valuespace_planners::{Experience, Trajectory};
 use valuespace_symbolic::{Log, Problem, Theory};
-use valuespace_vfs::{SkillEnv, Skills, Values};
+use valuespace_vfs::{Skills, Values};
 
 use crate::catalogue::{SKILLS, schemas};
 use crate::{Repertoire, TRAINING_BLOCKS};
@@ -28,9 +29,9 @@ pub(crate) fn trajectory(
     // Any scenario would do, since `scene` replaces its start and nothing reads its goal.
     let mut tabletop = Tabletop::new(Scenario::of_task(Task::Stow, None)?, Ending::Never, 0)?;
     let observation = tabletop.begin_at(scene);
-    let mut env = SkillEnv::new(tabletop, Box::new(make_skills(names)?));
-    let values = env.resume(observation)?;
-    Ok(wander(&mut env, values, RUNS_PER_TRAJECTORY, 0.0, rng)?.snapped(env.skills()))
+    let skills = make_skills(names)?;
+    Ok(explore(tabletop, observation, Box::new(skills.clone()), RUNS_PER_TRAJECTORY, rng)?
+        .snapped(&skills))
 }
 
 pub(crate) fn learn(

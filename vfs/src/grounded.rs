@@ -1,6 +1,8 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+const MAX_SKILLS: usize = 100_000;
+
 /// One skill, before it is applied to objects: `pick` rather than `pick(blue)`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schema {
@@ -40,13 +42,29 @@ pub struct GroundedSkills {
 
 impl GroundedSkills {
     pub fn new(schemas: Vec<Schema>, objects: Vec<String>) -> Result<Self> {
+        Self::typed(schemas, objects, |_, _, _| true)
+    }
+
+    /// `fits(schema, place, object)` says whether an object can be that argument of that schema.
+    pub fn typed(
+        schemas: Vec<Schema>,
+        objects: Vec<String>,
+        fits: impl Fn(usize, usize, usize) -> bool,
+    ) -> Result<Self> {
         let mut grounded = Vec::new();
         for (schema, Schema { name, arity }) in schemas.iter().enumerate() {
             ensure!(*arity <= 2, "`{name}` takes {arity} objects; the limit is 2");
             let mut lists = vec![Vec::new()];
-            for _ in 0..*arity {
+            for place in 0..*arity {
+                let fitting =
+                    Vec::from_iter((0..objects.len()).filter(|&it| fits(schema, place, it)));
+                ensure!(
+                    grounded.len() + lists.len() * fitting.len() <= MAX_SKILLS,
+                    "with {} objects, `{name}` would bring the skills to over {MAX_SKILLS}",
+                    objects.len()
+                );
                 let extended = |list: &Vec<usize>| {
-                    (0..objects.len())
+                    (fitting.iter().copied())
                         .filter(|next| !list.contains(next))
                         .map(|next| [&list[..], &[next]].concat())
                         .collect::<Vec<_>>()

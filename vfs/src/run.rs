@@ -68,10 +68,16 @@ impl SkillRun {
     pub fn advance(&mut self, value: f32) -> Phase {
         self.high_streak = if value >= self.rule.finished { self.high_streak + 1 } else { 0 };
         self.low_streak = if value < self.rule.collapsed { self.low_streak + 1 } else { 0 };
-        self.stop = self
-            .stop
+        self.stop = (self.stop)
             .or((self.high_streak >= self.rule.patience).then_some(Stop::Finished))
-            .or((self.low_streak >= COLLAPSE_STEPS).then_some(Stop::Collapsed))
+            .or((self.low_streak >= COLLAPSE_STEPS).then_some(Stop::Collapsed));
+        self.advance_unless(false)
+    }
+
+    /// Decides the next step of a run that something other than its value ends.
+    pub fn advance_unless(&mut self, has_finished: bool) -> Phase {
+        self.stop = (self.stop)
+            .or(has_finished.then_some(Stop::Finished))
             .or((self.steps >= self.rule.max_steps).then_some(Stop::TimedOut));
         if self.stop.is_none() {
             self.steps += 1;
@@ -90,7 +96,14 @@ impl SkillRun {
         skills: &mut dyn SkillSet,
         observation: &[f32],
     ) -> Result<Option<Action>> {
-        Ok(match self.advance(skills.value(self.skill, observation)?) {
+        if self.steps() == 0 {
+            skills.begin(self.skill, observation)?;
+        }
+        let phase = match skills.has_finished(self.skill, observation)? {
+            Some(has_finished) => self.advance_unless(has_finished),
+            None => self.advance(skills.value(self.skill, observation)?),
+        };
+        Ok(match phase {
             Phase::Act => Some(skills.act(self.skill, observation)?),
             Phase::Settle => Some(skills.rest()),
             Phase::Over => None,

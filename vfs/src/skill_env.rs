@@ -28,11 +28,6 @@ impl<E: Env> SkillEnv<E> {
         (self.observation, self.status) = (observation, Status::Running);
         checked_values(self.skills.as_mut(), &self.observation)
     }
-
-    /// The [latent](crate::Estimator::latent) of the present state.
-    pub fn latent(&mut self) -> Result<Vec<f32>> {
-        self.skills.latent(&self.observation)
-    }
 }
 
 impl<E: Env> Env for SkillEnv<E> {

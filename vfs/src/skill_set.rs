@@ -78,7 +78,17 @@ pub trait Skills: Send {
     /// The action that keeps the robot still while a run settles.
     fn rest(&self) -> Action;
 
+    /// Called once as a run starts.
+    fn begin(&mut self, _skill: usize, _observation: &[f32]) -> Result<()> {
+        Ok(())
+    }
+
     fn act(&mut self, skill: usize, observation: &[f32]) -> Result<Action>;
+
+    /// From a skill that ends its own runs, whatever its value says: whether this one is over.
+    fn has_finished(&mut self, _skill: usize, _observation: &[f32]) -> Result<Option<bool>> {
+        Ok(None)
+    }
 }
 
 /// What each skill is worth in a state.
@@ -107,6 +117,12 @@ pub trait Estimator {
     /// here how to find out about `goal`.
     fn inquire(&mut self, _goal: &Goal, _observation: &[f32]) -> Result<Option<Inquiry>> {
         Ok(None)
+    }
+
+    /// Tells apart places whose values read alike, such as two rooms, so that coming to the second
+    /// is not taken for a circle. 0 where the values tell all.
+    fn landmark(&self, _observation: &[f32]) -> u64 {
+        0
     }
 
     /// Forgets the last episode.

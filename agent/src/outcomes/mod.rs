@@ -10,7 +10,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use valuespace_gym::{Env, Rng, Start, Status, stream};
 use valuespace_skills::Sample;
-use valuespace_vfs::{Estimator, Reading, Scale, Skills, Values};
+use valuespace_vfs::{Reading, Scale, Skills, Values};
 
 use self::trainee::Trainee;
 use super::flagged::{Flagged, unflagged};

@@ -7,7 +7,7 @@ use valuespace_env::placement::{on_free_spot, random_distractor};
 use valuespace_env::shift::{any_colour, random_hand, retry};
 use valuespace_env::{Place, Predicate, Scene, Shift, Situation};
 use valuespace_gym::Rng;
-use valuespace_vfs::{Skills, Values};
+use valuespace_vfs::Skills;
 
 use super::distance;
 use crate::method::Method;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use valuespace_env::{Observe, Scenario, Task};
 use valuespace_gym::{Rng, derive_seed};
 use valuespace_tabletop::Agent;
-use valuespace_vfs::{Reading, Skills, Values};
+use valuespace_vfs::{Reading, Skills};
 
 pub(crate) use self::maps::Maps;
 use crate::conditions::Condition;

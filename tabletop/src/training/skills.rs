@@ -6,15 +6,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::{Strategy, StrategyLearner};
+use valuespace_agent::{Strategy, StrategyLearner, explore};
 use valuespace_env::robot::STILL;
 use valuespace_env::{Ending, Tabletop};
-use valuespace_gym::{ActionSpace, Env, Rng, VectorEnv, parallel_map, parallel_pair, stream};
+use valuespace_gym::{
+    ActionSpace, Env, Rng, Start, VectorEnv, parallel_map, parallel_pair, stream,
+};
 use valuespace_nn::Learner;
-use valuespace_planners::{Experience, Trajectory, explore};
+use valuespace_planners::{Experience, Trajectory};
 use valuespace_skills::{Ppo, Samples, fit_critic, fit_outcome_values, new_outcome_net};
 use valuespace_symbolic::Theory;
-use valuespace_vfs::SkillEnv;
 
 use super::curves::{self, Curves};
 use super::schedule::Stage;
@@ -259,8 +260,9 @@ pub(super) fn trajectories(
     step.map(0..step.amount, |rng| {
         let scenario = source.draw_scenario(rng)?;
         let repertoire = Repertoire::new(skills.clone(), kind, scenario.block_names())?;
-        let tabletop = Tabletop::new(scenario, Ending::Never, rng.random())?;
-        let mut env = SkillEnv::new(tabletop, Box::new(repertoire));
-        Ok(explore(&mut env, TRAJECTORY_LENGTH, 0.0, rng)?.snapped(env.skills()))
+        let mut tabletop = Tabletop::new(scenario, Ending::Never, rng.random())?;
+        let observation = tabletop.reset(Start::seeded(rng.random()))?;
+        let skills = Box::new(repertoire.clone());
+        Ok(explore(tabletop, observation, skills, TRAJECTORY_LENGTH, rng)?.snapped(&repertoire))
     })
 }

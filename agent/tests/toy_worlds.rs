@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use rand::{RngExt, SeedableRng};
+use valuespace_agent::explore;
 use valuespace_gym::{
     Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step, check_contract, stream,
 };
 use valuespace_nn::{Learner, Mlp, decayed};
 use valuespace_planners::{
     Controller, Experience, Memory, Model, Order, Planner, Policy, PolicyLearner, Prediction,
-    Query, RelationalModel, Search, Shooter, Verdict, explore,
+    Query, RelationalModel, Search, Shooter, Verdict,
 };
 use valuespace_vfs::{
     Estimator, Goal, GroundedSkills, Scale, Schema, SkillEnv, Skills, StopRule, Values,
@@ -114,13 +115,9 @@ impl Estimator for Switches {}
 fn learn(sets: &[Switches]) -> Result<[Arc<Mlp>; 2]> {
     let (mut rng, schemas) = (stream(0, "lamps", 0), sets[0].0.schemas());
     let trajectory = |skills: &Switches| {
-        explore(
-            &mut SkillEnv::new(Lamps::new(skills.0.len() - 2), Box::new(skills.clone())),
-            8,
-            0.0,
-            &mut rng,
-        )
-        .map(|trajectory| trajectory.snapped(skills))
+        let mut env = Lamps::new(skills.0.len() - 2);
+        let observation = env.reset(Start::seeded(rng.random()))?;
+        Ok(explore(env, observation, Box::new(skills.clone()), 8, &mut rng)?.snapped(skills))
     };
     let trajectories = sets.iter().cycle().take(300).map(trajectory).collect::<Result<Vec<_>>>()?;
     let experience = Experience::new(schemas, 0, &trajectories)?;
@@ -180,10 +177,8 @@ fn every_planner_carries_over_to_more_objects_and_gives_up_on_a_jammed_lock() {
         let (runs, verdict) = light_all(Lamps { is_jammed: true, ..Lamps::new(2) }, planner);
         assert_eq!(runs, [UNLOCK; 3]);
         assert_eq!(
-            verdict,
-            Verdict::NoPlan(
-                "no plan reaches light(0), light(1): unlock did not work 3 times running".into()
-            )
+            Verdict::words(Some(&verdict)),
+            "no plan reaches light(0), light(1): unlock did not work 3 times running"
         );
     }
 }
