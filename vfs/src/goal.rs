@@ -1,21 +1,38 @@
 use anyhow::{Result, ensure};
 
-use crate::{Reading, SkillSet, checked_values};
+use crate::skill_names::SkillNames;
+use crate::{Formula, GroundedSkills, Reading, Scale, SkillSet, checked_values};
 
-/// A region of a state space: for some axes, the range in which each must lie.
+/// An axis, and the least and greatest value that it is to have.
+pub type Range = (usize, [f32; 2]);
+
+/// A region of a state space: a formula over the ranges in which axes lie.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Goal {
-    ranges: Vec<(usize, [f32; 2])>,
+    formula: Formula<Range>,
 }
 
 impl Goal {
-    pub fn within(ranges: Vec<(usize, [f32; 2])>) -> Self {
-        Self { ranges }
+    pub fn new(formula: Formula<Range>) -> Self {
+        Self { formula }
+    }
+
+    /// Every one of these axes is within its range.
+    pub fn within(ranges: Vec<Range>) -> Self {
+        Self::new(ranges.into_iter().collect())
     }
 
     /// These skills' values are at least `done`.
     pub fn done(skills: impl IntoIterator<Item = usize>, done: f32) -> Self {
-        Self::within(skills.into_iter().map(|skill| (skill, [done, 1.0])).collect())
+        Self::new(skills.into_iter().map(|skill| (skill, [done, 1.0])).collect())
+    }
+
+    /// Reads a [formula](Formula::parse) over skills' names, such as `pick(any), not open`. A name
+    /// says that its skill reads "done".
+    pub fn parse(text: &str, grounded: &GroundedSkills, scale: Scale) -> Result<Self> {
+        let skills = Formula::parse(text, &SkillNames::new(&grounded.names()))?;
+        ensure!(skills.literals().next().is_some(), "the goal is empty: name skills");
+        skills.try_map(|&skill| Ok((skill, [scale.done, 1.0]))).map(Self::new)
     }
 
     /// Every outcome that holds in an example observation. What can and cannot be run there
@@ -27,39 +44,55 @@ impl Goal {
             scale.done,
         );
         ensure!(
-            !goal.ranges.is_empty(),
+            goal.axes().next().is_some(),
             "no skill's outcome holds in the example, so it sets no goal"
         );
         Ok(goal)
     }
 
+    pub fn formula(&self) -> &Formula<Range> {
+        &self.formula
+    }
+
+    /// Every axis that it names, even after `not`.
     pub fn axes(&self) -> impl Iterator<Item = usize> {
-        self.ranges.iter().map(|&(axis, _)| axis)
+        self.formula.literals().map(|(range, _)| range.0)
     }
 
-    /// Whether it only asks for values to be high.
+    /// Whether it only asks for values to be high, with no `or` and no `not`.
     pub fn is_all_done(&self) -> bool {
-        self.ranges.iter().all(|&(_, [_, high])| high >= 1.0)
+        self.formula.is_plain() && self.formula.literals().all(|(&(_, [_, high]), _)| high >= 1.0)
     }
 
-    /// The axes that are out of their range in `state`.
+    /// The fewest axes that must change for it to hold, if each change serves one literal.
+    pub fn distance(&self, state: &[f32]) -> usize {
+        self.formula.cost(&|range, sign| usize::from(is_within(range, state) != sign))
+    }
+
+    /// Those axes. Of each `or` they are the nearest alternative's.
     pub fn unmet(&self, state: &[f32]) -> impl Iterator<Item = usize> {
-        self.parts(state, false)
+        let is_unmet = move |range: &Range, sign| is_within(range, state) != sign;
+        let nearest = self.formula.cheapest(&|range, sign| is_unmet(range, sign).into());
+        nearest.into_iter().filter(move |&(range, sign)| is_unmet(range, sign)).map(|it| it.0.0)
     }
 
-    /// The axes that are within their range in `state`.
+    /// The axes that are as some part of the goal wants them in `state`.
     pub fn met(&self, state: &[f32]) -> impl Iterator<Item = usize> {
-        self.parts(state, true)
-    }
-
-    fn parts(&self, state: &[f32], is_met: bool) -> impl Iterator<Item = usize> {
-        self.ranges
-            .iter()
-            .filter(move |(axis, [low, high])| (low..=high).contains(&&state[*axis]) == is_met)
-            .map(|&(axis, _)| axis)
+        let met = self.formula.literals().filter(|&(range, sign)| is_within(range, state) == sign);
+        met.map(|(range, _)| range.0)
     }
 
     pub fn holds(&self, state: &[f32]) -> bool {
-        self.unmet(state).next().is_none()
+        self.distance(state) == 0
     }
+
+    /// Whether it holds when `is_done`, and not a value, says which skills' outcomes do. This is
+    /// for scoring against the truth.
+    pub fn holds_by(&self, mut is_done: impl FnMut(usize) -> Result<bool>) -> Result<bool> {
+        Ok(self.formula.try_map(|range| is_done(range.0))?.holds(|&truth| truth))
+    }
+}
+
+fn is_within(&(axis, [low, high]): &Range, state: &[f32]) -> bool {
+    (low..=high).contains(&state[axis])
 }

@@ -2,13 +2,16 @@
 //!
 //! This crate never sees a simulator or a network, only observations and values.
 
+mod formula;
 mod goal;
 mod grounded;
 mod run;
 mod skill_env;
+mod skill_names;
 mod skill_set;
 
-pub use goal::Goal;
+pub use formula::{Formula, Lexicon};
+pub use goal::{Goal, Range};
 pub use grounded::{GroundedSkill, GroundedSkills, Schema};
 pub use run::{Phase, SkillRun, Stop, StopRule};
 pub use skill_env::SkillEnv;
