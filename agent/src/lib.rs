@@ -74,7 +74,7 @@ impl ValueSpace {
     /// What a [`Theory`] needs to know of a start and a goal.
     pub fn problem(&self, observation: &[f32], goal: &[String]) -> Result<Problem> {
         let values = checked_values(&mut self.skills.clone(), &flagged(observation))?;
-        let goal = self.goal(goal)?.axes().collect();
+        let goal = self.goal(goal)?.skills()?;
         Problem::new(self.skills.grounded().names(), &values, Scale::OUTCOME, goal)
     }
 

@@ -10,7 +10,7 @@ use valuespace_nn::{Learner, Mlp};
 use valuespace_vfs::{GroundedSkills, Scale, Schema};
 
 use valuespace_planners::{
-    Experience, Planner, Policy, PolicyLearner, RelationalModel, Search, Shooter,
+    Aimed, Experience, Planner, Policy, PolicyLearner, RelationalModel, Search, Shooter,
 };
 use valuespace_symbolic::{Symbolic, Theory};
 
@@ -66,7 +66,9 @@ impl Strategy {
             PlannerKind::Search => Box::new(Search::new(Box::new(self.model(grounded, scale)?))),
             PlannerKind::Policy => {
                 let net = self.policy.clone().context("no policy has been learned")?;
-                Box::new(Policy::new(net, grounded.clone(), scale, latent_width)?)
+                let policy = Policy::new(net, grounded.clone(), scale, latent_width)?;
+                let model = self.model(grounded, scale).ok().map(|it| Box::new(it) as _);
+                Box::new(Aimed::new(policy, model, scale))
             }
             PlannerKind::Symbolic => {
                 Box::new(Symbolic::new(self.theory()?.clone(), &grounded.names(), scale)?)

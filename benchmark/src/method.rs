@@ -119,7 +119,7 @@ impl Method {
             }
             Chooser::Random => Box::new(AnySkill(grounded.len())),
         };
-        let goal = Goal::done(skills.goal(&env.problem().goal)?.axes(), scale.done);
+        let goal = Goal::of_skills(&skills.goal(&env.problem().goal)?.skills()?, scale.done);
         let skills = self.perception.agent.skills_for(skills, env)?;
         Ok((Box::new(Perceived::new(skills, self.perception.clone())), planner, goal))
     }

@@ -70,7 +70,7 @@ impl Outlook<'_> {
 
     /// The number of goal axes out of range.
     pub fn unmet(&self, node: Node) -> usize {
-        self.query.goal.unmet(&self.graph.states[node].0).count()
+        self.query.goal.distance(&self.graph.states[node].0)
     }
 
     /// The goal axes that are in range.

@@ -3,6 +3,7 @@
 //! This crate never sees a simulator, a pose or a fact: only values, and the names of their axes.
 
 mod accuracy;
+mod aim;
 mod controller;
 mod experience;
 mod imagination;
@@ -18,6 +19,7 @@ mod shooter;
 mod verdict;
 
 pub use accuracy::Accuracy;
+pub use aim::Aimed;
 pub use controller::{Controller, Order, RunRecord};
 pub use experience::{Experience, Trajectory};
 pub use memory::Memory;

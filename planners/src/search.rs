@@ -26,6 +26,13 @@ impl Search {
     pub fn new(model: Box<dyn Model>) -> Self {
         Self { imagination: Imagination::new(model) }
     }
+
+    /// The state that the model expects after `skills`.
+    pub(crate) fn foresee(&mut self, state: &[f32], skills: &[usize]) -> Result<Vec<f32>> {
+        let model = &mut self.imagination.model;
+        let start = model.canonical(state);
+        skills.iter().try_fold(start, |state, &skill| Ok(model.predict(&state, skill)?.state))
+    }
 }
 
 impl Planner for Search {

@@ -117,7 +117,7 @@ impl Agent {
     ) -> Fallible<Problem> {
         let mut skills = self.repertoire(scenario, values)?;
         let values = skills.values(&observation.as_array().to_vec())?;
-        let goal = skills.goal(&scenario.0.fixed_goal()?)?.axes().collect();
+        let goal = skills.goal(&scenario.0.fixed_goal()?)?.skills()?;
         Ok(Problem(valuespace::symbolic::Problem::new(
             skills.grounded().names(),
             &values,

@@ -6,9 +6,9 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use valuespace_gym::Rng;
-use valuespace_vfs::{Reading, Scale};
+use valuespace_vfs::{Formula, Reading, Scale};
 
 use super::agenda::{Subgoal, next_subgoal};
 use super::strips::{Cost, Outcomes, Outset, Task, cheapest_route, cost};
@@ -41,20 +41,20 @@ impl Intent {
             // All that the steps bring about, and the parts of the goal that the rule saw as met.
             let end = task.after(&outset.state, &steps);
             let added = steps.iter().flat_map(|&step| &task.steps[step].adds);
-            let wanted = added.chain(&task.goal).copied().filter(|&atom| end[atom]).collect();
+            let wanted = added.copied().chain(task.goal_atoms()).filter(|&atom| end[atom]).collect();
             Some(Self { subgoal: sketch.aim(vocabulary, rule), steps, wanted })
         });
         let ordered = || {
             let Subgoal { part, steps, wanted } = next_subgoal(task, outset)?;
-            Some(Self { subgoal: task.universe.describe(vocabulary, part), steps, wanted })
+            Some(Self { subgoal: task.describe(vocabulary, part), steps, wanted })
         };
         sketched.or_else(ordered).or_else(|| Self::whole(task, outset))
     }
 
     pub fn whole(task: &Task, outset: &Outset) -> Option<Self> {
-        let steps =
-            cheapest_route(task, outset, &task.goal).filter(|it| !it.steps.is_empty())?.steps;
-        Some(Self { subgoal: "the whole goal".into(), steps, wanted: task.goal.clone() })
+        let route = cheapest_route(task, outset, &task.goal).filter(|it| !it.steps.is_empty())?;
+        let wanted = task.alternative(&route.end);
+        Some(Self { subgoal: "the whole goal".into(), steps: route.steps, wanted })
     }
 
     /// The last step from which the rest would work. There is none if the subgoal is reached, or if
@@ -78,6 +78,8 @@ impl Intent {
 
 /// One way to model the episode, with the intent that is being followed in it.
 struct Pursuit {
+    /// Over skills.
+    goal: Formula<usize>,
     task: Task,
     intent: Option<Intent>,
     /// Where it last planned from, and the index of the intent's next step there.
@@ -134,16 +136,14 @@ impl Symbolic {
 
     fn pursue(&mut self, outcomes: Outcomes, query: Query) -> Result<Option<Plan>> {
         let readings = self.scale.snap(&query.state[..self.universe.skills.len()]);
-        let (rules, goal) = (&self.theory.rules, Vec::from_iter(query.goal.axes()));
-        let is_current = |Pursuit { task, .. }: &Pursuit| {
-            goal.iter().map(|&skill| self.universe.done(skill)).eq(task.goal.iter().copied())
-                && task.fits(&task.state(&readings))
-        };
+        let (rules, goal) = (&self.theory.rules, query.goal.skills()?);
+        let is_current = |it: &Pursuit| it.goal == goal && it.task.fits(&it.task.state(&readings));
         let Pursuit { task, intent, mut choices, .. } =
             match self.pursuits[outcomes as usize].take() {
                 Some(pursuit) if is_current(&pursuit) => pursuit,
                 _ => Pursuit {
                     task: Task::new(rules, outcomes, self.universe.clone(), &readings, &goal)?,
+                    goal: goal.clone(),
                     intent: None,
                     outset: Default::default(),
                     choices: Map::default(),
@@ -170,14 +170,13 @@ impl Symbolic {
         });
         let (intent, index) = course.unzip();
         let outset = (outset.state, index.unwrap_or(0));
-        self.pursuits[outcomes as usize] = Some(Pursuit { task, intent, outset, choices });
+        self.pursuits[outcomes as usize] = Some(Pursuit { goal, task, intent, outset, choices });
         Ok(plan)
     }
 }
 
 impl Planner for Symbolic {
     fn plan(&mut self, query: Query, _rng: &mut Rng) -> Result<Option<Plan>> {
-        ensure!(query.goal.is_all_done(), "the symbolic planner only aims for skills to be done");
         let mut plans = Outcomes::IN_TURN.into_iter().map(|outcomes| self.pursue(outcomes, query));
         plans.find_map(Result::transpose).transpose()
     }

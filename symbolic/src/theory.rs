@@ -7,7 +7,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use valuespace_vfs::{GroundedSkills, Reading, Scale};
+use valuespace_vfs::{Formula, GroundedSkills, Reading, Scale};
 
 use super::planner::Intent;
 use super::rules::{self, RuleSet};
@@ -67,12 +67,12 @@ impl Log {
 pub struct Problem {
     names: Vec<String>,
     readings: Vec<f32>,
-    goal: Vec<usize>,
+    goal: Formula<usize>,
 }
 
 impl Problem {
-    /// `goal` has the skills that are to be done.
-    pub fn new(names: Vec<String>, values: &[f32], scale: Scale, goal: Vec<usize>) -> Result<Self> {
+    /// `goal` says which skills are to be done.
+    pub fn new(names: Vec<String>, values: &[f32], scale: Scale, goal: Formula<usize>) -> Result<Self> {
         let count = names.len();
         ensure!(values.len() == count, "expected {count} values, got {}", values.len());
         for (name, value) in names.iter().zip(values) {
@@ -81,8 +81,8 @@ impl Problem {
                 "the value of `{name}` is {value}, outside [0, 1]"
             );
         }
-        ensure!(!goal.is_empty(), "the goal is empty");
-        ensure!(goal.iter().all(|&skill| skill < count), "the goal names no skill of the {count}");
+        ensure!(goal.literals().next().is_some(), "the goal is empty");
+        ensure!(goal.literals().all(|(&skill, _)| skill < count), "the goal names no skill of the {count}");
         Ok(Self { names, readings: scale.snap(values), goal })
     }
 
@@ -150,7 +150,11 @@ impl Theory {
     /// Learns a sketch that solves these small problems by searches of `width`, or says why
     /// there is none. It replaces any sketch for goals of the same skills.
     pub fn learn_sketch(&mut self, problems: &[Problem], width: usize) -> Result<()> {
-        let task = |(index, problem)| {
+        let task = |(index, problem): (usize, &Problem)| {
+            ensure!(
+                problem.goal.is_plain(),
+                "the goal of problem {index} has `or` or `not`, which sketches cannot express"
+            );
             let course = self.course(problem)?;
             let (task, _) =
                 course.with_context(|| format!("by the rules, problem {index} has no plan"))?;

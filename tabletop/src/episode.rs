@@ -223,7 +223,7 @@ impl Episode {
             self.grounded().names(),
             &self.values()?,
             self.scale(),
-            self.goal().axes().collect(),
+            self.goal().skills()?,
         )
     }
 

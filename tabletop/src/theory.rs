@@ -50,7 +50,7 @@ pub(crate) fn learn(
             Tabletop::new(Scenario::of_task(task, Some(blocks))?, Ending::Never, rng.random())?;
         let mut skills = make_skills(env.scenario().block_names())?;
         let values = skills.values(&env.observation())?;
-        let goal = skills.goal(&env.problem().goal)?.axes().collect();
+        let goal = skills.goal(&env.problem().goal)?.skills()?;
         problems.push(Problem::new(skills.grounded().names(), &values, skills.scale(), goal)?);
     }
     // Weak skills may have no sketch. The planner then orders the goal's parts itself.

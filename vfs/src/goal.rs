@@ -27,12 +27,17 @@ impl Goal {
         Self::new(skills.into_iter().map(|skill| (skill, [done, 1.0])).collect())
     }
 
+    /// A formula over skills, each of which is true when its value is at least `done`.
+    pub fn of_skills(skills: &Formula<usize>, done: f32) -> Self {
+        Self::new(skills.map(|&skill| (skill, [done, 1.0])))
+    }
+
     /// Reads a [formula](Formula::parse) over skills' names, such as `pick(any), not open`. A name
     /// says that its skill reads "done".
     pub fn parse(text: &str, grounded: &GroundedSkills, scale: Scale) -> Result<Self> {
         let skills = Formula::parse(text, &SkillNames::new(&grounded.names()))?;
         ensure!(skills.literals().next().is_some(), "the goal is empty: name skills");
-        skills.try_map(|&skill| Ok((skill, [scale.done, 1.0]))).map(Self::new)
+        Ok(Self::of_skills(&skills, scale.done))
     }
 
     /// Every outcome that holds in an example observation. What can and cannot be run there
@@ -61,7 +66,15 @@ impl Goal {
 
     /// Whether it only asks for values to be high, with no `or` and no `not`.
     pub fn is_all_done(&self) -> bool {
-        self.formula.is_plain() && self.formula.literals().all(|(&(_, [_, high]), _)| high >= 1.0)
+        self.skills().is_ok_and(|skills| skills.is_plain())
+    }
+
+    /// As a formula over skills, each of which is true when it reads "done".
+    pub fn skills(&self) -> Result<Formula<usize>> {
+        self.formula.try_map(|&(skill, [_, high])| {
+            ensure!(high >= 1.0, "this planner's goals only say which skills are to be done");
+            Ok(skill)
+        })
     }
 
     /// The fewest axes that must change for it to hold, if each change serves one literal.
@@ -72,7 +85,7 @@ impl Goal {
     /// Those axes. Of each `or` they are the nearest alternative's.
     pub fn unmet(&self, state: &[f32]) -> impl Iterator<Item = usize> {
         let is_unmet = move |range: &Range, sign| is_within(range, state) != sign;
-        let nearest = self.formula.cheapest(&|range, sign| is_unmet(range, sign).into());
+        let nearest = self.formula.nearest(|range| is_within(range, state));
         nearest.into_iter().filter(move |&(range, sign)| is_unmet(range, sign)).map(|it| it.0.0)
     }
 

@@ -125,7 +125,7 @@ fn refine(
 }
 
 /// Draws the skills of shots: first a kind, so that one with many members does not crowd out the
-/// rest. The skills that the goal names are one more kind.
+/// rest. The skills that the goal wants done are one more kind.
 struct Proposal {
     groups: Vec<Vec<usize>>,
     /// What is left of the groups in each state met so far.
@@ -136,7 +136,8 @@ impl Proposal {
     fn new(breadth: Breadth, outlook: &Outlook) -> Self {
         let (model, goal) = (outlook.model(), outlook.query.goal);
         let mut groups = model.choices(goal, breadth);
-        groups.push(goal.axes().filter(|&axis| axis < model.skill_count()).collect());
+        let wanted = goal.formula().literals().filter_map(|(range, sign)| sign.then_some(range.0));
+        groups.push(wanted.filter(|&axis| axis < model.skill_count()).collect());
         Self { groups, afforded: HashMap::default() }
     }
 

@@ -75,7 +75,7 @@ pub struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub fn new(task: &'a Task) -> Self {
         let mut goal = State::with_capacity(task.atom_count);
-        goal.extend(task.goal.iter().copied());
+        goal.extend(task.goal_atoms());
         Self { universe: &task.universe, goal }
     }
 

@@ -86,7 +86,7 @@ pub(super) struct Sketch {
 
 impl Sketch {
     pub fn suits(&self, task: &Task) -> bool {
-        goal_predicates(task) == self.goal
+        task.has_plain_goal() && goal_predicates(task) == self.goal
     }
 
     /// The rule that accepts the nearest subgoal, and the steps there.
@@ -101,7 +101,7 @@ impl Sketch {
 }
 
 fn goal_predicates(task: &Task) -> Vec<usize> {
-    let mut predicates: Vec<_> = task.goal.iter().map(|&it| task.universe.meaning(it).0).collect();
+    let mut predicates: Vec<_> = task.goal_atoms().map(|it| task.universe.meaning(it).0).collect();
     predicates.sort_unstable();
     predicates.dedup();
     predicates

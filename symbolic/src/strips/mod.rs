@@ -8,7 +8,7 @@ mod route;
 mod task;
 
 pub use self::pddl::Pddl;
-pub(super) use self::route::{Outset, cheapest_route, relaxed_costs};
+pub(super) use self::route::{Outset, cheapest_route, relaxed_costs, relaxed_price};
 pub(super) use self::task::Task;
 use super::rules::{Literal, Outcome, Rule, RuleSet, Symbol};
 use super::universe::Pattern;
@@ -60,6 +60,8 @@ pub(super) struct Operator {
     pub deletes: Vec<Atom>,
     /// Patterns that are deleted for every object, with the variable of their anchor.
     pub clears: Vec<(Pattern, Option<usize>)>,
+    /// Those of them whose negations are added, because the goal asks for such.
+    pub denies: Vec<(Pattern, Option<usize>)>,
 }
 
 impl Operator {
@@ -67,9 +69,16 @@ impl Operator {
     pub fn cost(&self) -> Cost {
         cost(1.0 + risk(self.chance))
     }
+
+    /// The symbols that it makes true of some objects.
+    pub fn added(&self) -> impl Iterator<Item = Symbol> {
+        let denied = self.denies.iter().map(|(pattern, _)| Symbol::Not(pattern.predicate));
+        self.adds.iter().map(|atom| atom.symbol).chain(denied)
+    }
 }
 
-pub(super) fn operators(rules: &RuleSet, outcomes: Outcomes) -> Vec<Operator> {
+/// They keep track of the symbols that any of them needs, and of the `wanted` ones.
+pub(super) fn operators(rules: &RuleSet, outcomes: Outcomes, wanted: &[Symbol]) -> Vec<Operator> {
     let mut operators = Vec::new();
     for schema in 0..rules.vocabulary.schemas.len() {
         let own = rules.rules.iter().enumerate().filter(|(_, rule)| rule.schema == schema);
@@ -96,12 +105,13 @@ pub(super) fn operators(rules: &RuleSet, outcomes: Outcomes) -> Vec<Operator> {
         }));
     }
     let needed: Vec<Symbol> =
-        operators.iter().flat_map(|it| &it.needs).map(|it| it.symbol).collect();
+        operators.iter().flat_map(|it| &it.needs).map(|it| it.symbol).chain(wanted.iter().copied()).collect();
     let is_tracked =
         |atom: &Atom| matches!(atom.symbol, Symbol::Is(_)) || needed.contains(&atom.symbol);
     for operator in &mut operators {
         operator.adds.retain(is_tracked);
         operator.deletes.retain(is_tracked);
+        operator.denies.retain(|(pattern, _)| wanted.contains(&Symbol::Not(pattern.predicate)));
     }
     operators
 }
@@ -175,6 +185,7 @@ fn operator(rules: &RuleSet, index: usize, outcome: usize) -> Operator {
         needs,
         adds,
         deletes,
+        denies: clears.clone(),
         clears,
     }
 }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use valuespace_vfs::Formula;
+
 use super::{Cost, Task};
 use crate::Map;
 use crate::universe::State;
@@ -82,6 +84,12 @@ pub fn relaxed_costs(task: &Task, state: &State, kept: Option<usize>) -> Vec<Opt
     costs
 }
 
+/// The [relaxed cost](relaxed_costs) of a literal, for [`Formula::cost`].
+pub fn relaxed_price(task: &Task, state: &State) -> impl Fn(&usize, bool) -> usize + use<> {
+    let costs = relaxed_costs(task, state, None);
+    move |&atom, _| costs[atom].map_or(usize::MAX, |cost| cost as usize)
+}
+
 struct Node {
     state: State,
     spent: Cost,
@@ -96,9 +104,9 @@ pub struct Route {
     pub end: State,
 }
 
-/// A way to a state in which all of `wanted` hold.
-pub fn cheapest_route(task: &Task, outset: &Outset, wanted: &[usize]) -> Option<Route> {
-    let holds = |state: &State| wanted.iter().all(|&atom| state[atom]);
+/// A way to a state in which `wanted` holds. It has no `not`.
+pub fn cheapest_route(task: &Task, outset: &Outset, wanted: &Formula<usize>) -> Option<Route> {
+    let holds = |state: &State| wanted.holds(|&atom| state[atom]);
     let mut nodes =
         vec![Node { state: outset.state.clone(), spent: 0, trail: None, is_estimated: true }];
     let (mut best, mut expanded): (Map<State, Cost>, _) = (Map::default(), 0);
@@ -117,8 +125,7 @@ pub fn cheapest_route(task: &Task, outset: &Outset, wanted: &[usize]) -> Option<
         }
         // Estimates are dear, so a state goes by its parent's until its turn comes.
         if !is_estimated {
-            let costs = relaxed_costs(task, state, None);
-            let left = wanted.iter().try_fold(0, |sum: Cost, &it| sum.checked_add(costs[it]?));
+            let left = Cost::try_from(wanted.cost(&relaxed_price(task, state))).ok();
             frontier.extend(left.map(|left| Reverse((spent.saturating_add(left), left, index))));
             nodes[index].is_estimated = true;
             continue;

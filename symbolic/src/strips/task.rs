@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use anyhow::{Result, ensure};
+use valuespace_vfs::Formula;
 
 use super::{Atom, Cost, Operator, Outcomes, operators};
 use crate::rules::{RuleSet, Symbol};
-use crate::universe::{Objects, State, Universe};
+use crate::universe::{Objects, Pattern, State, Universe, Vocabulary};
 
 /// The ways to bind operators' variables that are tried, and those that are kept.
 const MAX_BINDINGS: usize = 50_000_000;
@@ -39,7 +40,8 @@ pub struct Task {
     pub outcomes: Outcomes,
     pub operators: Vec<Operator>,
     pub steps: Vec<Step>,
-    pub goal: Vec<usize>,
+    /// Over atoms. It has no `not`, since a negation is an atom of its own.
+    pub goal: Formula<usize>,
     /// The symbols that bear on the goal, with their atoms.
     symbols: Vec<(Symbol, std::ops::Range<usize>)>,
     pub atom_count: usize,
@@ -52,16 +54,17 @@ pub struct Task {
 }
 
 impl Task {
-    /// `goal` has the skills that are to be done.
+    /// `goal` says which skills are to be done.
     pub fn new(
         rules: &RuleSet,
         outcomes: Outcomes,
         universe: Universe,
         readings: &[f32],
-        goal: &[usize],
+        goal: &Formula<usize>,
     ) -> Result<Self> {
-        let wanted = goal.iter().map(|&skill| Symbol::Is(universe.skills[skill].schema));
-        let (operators, relevant) = relevant(operators(rules, outcomes), wanted.collect());
+        let wanted = goal.literals().map(|(&skill, sign)| symbol_of(&universe, skill, sign));
+        let wanted = Vec::from_iter(wanted);
+        let (operators, relevant) = relevant(operators(rules, outcomes, &wanted), wanted);
         let (count, mut atom_count) = (universe.objects.len(), universe.atom_count());
         let mut atoms = |symbol| {
             let size = match symbol {
@@ -76,13 +79,14 @@ impl Task {
         let mut fixed = State::with_capacity(atom_count);
         for (symbol, atoms) in &symbols {
             let changes = |operator: &Operator| {
-                operator.adds.iter().chain(&operator.deletes).any(|atom| atom.symbol == *symbol)
+                operator.added().any(|added| added == *symbol)
+                    || operator.deletes.iter().any(|atom| atom.symbol == *symbol)
                     || operator.clears.iter().any(|it| Symbol::Is(it.0.predicate) == *symbol)
             };
             fixed.set_range(atoms.clone(), !operators.iter().any(changes));
         }
         let mut task = Self {
-            goal: goal.iter().map(|&skill| universe.done(skill)).collect(),
+            goal: Formula::all([]),
             universe,
             outcomes,
             operators,
@@ -94,6 +98,11 @@ impl Task {
             triggered: vec![Vec::new(); atom_count + 1],
             needing: OnceCell::new(),
         };
+        task.goal = goal.map_literals(&|&skill, sign| {
+            let symbol = symbol_of(&task.universe, skill, sign);
+            let atom = task.number(symbol, task.universe.skills[skill].objects);
+            Formula::atom(atom.expect("the goal's symbols are relevant"))
+        });
         task.fixed_and_true = &task.state(readings) & &task.fixed;
         (0..task.operators.len()).try_for_each(|operator| task.ground(operator))?;
         Ok(task)
@@ -118,7 +127,33 @@ impl Task {
     }
 
     pub fn is_solved(&self, state: &State) -> bool {
-        self.goal.iter().all(|&atom| state[atom])
+        self.goal.holds(|&atom| state[atom])
+    }
+
+    /// Every atom of the goal, whichever alternative it is in.
+    pub fn goal_atoms(&self) -> impl Iterator<Item = usize> {
+        self.goal.literals().map(|(&atom, _)| atom)
+    }
+
+    /// The atoms of the goal's alternative that is nearest to `state`.
+    pub fn alternative(&self, state: &State) -> Vec<usize> {
+        self.goal.nearest(|&atom| state[atom]).into_iter().map(|(&atom, _)| atom).collect()
+    }
+
+    /// Whether the goal only lists skills that are to be done.
+    pub fn has_plain_goal(&self) -> bool {
+        self.goal.is_plain() && self.goal_atoms().all(|atom| atom < self.universe.atom_count())
+    }
+
+    /// An atom of the goal, in words.
+    pub fn describe(&self, vocabulary: &Vocabulary, atom: usize) -> String {
+        match self.symbols.iter().find(|(_, atoms)| atoms.contains(&atom)) {
+            Some((Symbol::Not(predicate), atoms)) => {
+                let denied = self.universe.atoms(*predicate).start + atom - atoms.start;
+                format!("not {}", self.universe.describe(vocabulary, denied))
+            }
+            _ => self.universe.describe(vocabulary, atom),
+        }
     }
 
     pub fn after(&self, state: &State, steps: &[usize]) -> State {
@@ -191,28 +226,40 @@ impl Task {
         {
             return None;
         }
-        let cleared = operator.clears.iter().flat_map(|&(pattern, anchor)| {
-            let anchor = anchor.map_or(0, |variable| objects[variable]);
-            (0..self.universe.objects.len()).map_while(move |other| {
-                self.number(Symbol::Is(pattern.predicate), pattern.filled(other, anchor))
-            })
-        });
+        let fillings = |symbol: fn(usize) -> Symbol| {
+            move |&(pattern, anchor): &(Pattern, Option<usize>)| {
+                let anchor = anchor.map_or(0, |variable| objects[variable]);
+                (0..self.universe.objects.len()).map_while(move |other| {
+                    self.number(symbol(pattern.predicate), pattern.filled(other, anchor))
+                })
+            }
+        };
+        let cleared = operator.clears.iter().flat_map(fillings(Symbol::Is));
+        let deletes = Vec::from_iter(operator.deletes.iter().filter_map(number).chain(cleared));
+        let denied = operator.denies.iter().flat_map(fillings(Symbol::Not));
+        let denied = denied.filter(|atom| !deletes.contains(atom));
         Some(Step {
             operator: index,
             skill,
             objects: objects.to_vec(),
             cost: operator.cost(),
             needs: needs().filter(|&atom| !self.fixed[atom]).collect(),
-            adds: operator.adds.iter().filter_map(number).collect(),
-            deletes: operator.deletes.iter().filter_map(number).chain(cleared).collect(),
+            adds: operator.adds.iter().filter_map(number).chain(denied).collect(),
+            deletes,
         })
     }
+}
+
+/// The symbol for "`skill` is done", or for its negation.
+fn symbol_of(universe: &Universe, skill: usize, is_done: bool) -> Symbol {
+    let schema = universe.skills[skill].schema;
+    if is_done { Symbol::Is(schema) } else { Symbol::Not(schema) }
 }
 
 /// The operators that can help towards the wanted symbols, and those with all that they need.
 fn relevant(operators: Vec<Operator>, mut symbols: Vec<Symbol>) -> (Vec<Operator>, Vec<Symbol>) {
     let helps = |operator: &Operator, symbols: &[Symbol]| {
-        operator.adds.iter().any(|atom| symbols.contains(&atom.symbol))
+        operator.added().any(|symbol| symbols.contains(&symbol))
     };
     let mut known = 0;
     loop {

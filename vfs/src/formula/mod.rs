@@ -103,6 +103,11 @@ impl<T> Formula<T> {
         }
     }
 
+    /// The literals of the alternative in which the fewest are wrong.
+    pub fn nearest(&self, is_true: impl Fn(&T) -> bool) -> Vec<(&T, bool)> {
+        self.cheapest(&|atom, sign| usize::from(is_true(atom) != sign))
+    }
+
     /// With a formula in place of each atom.
     pub fn substitute<U>(
         &self,
@@ -120,6 +125,20 @@ impl<T> Formula<T> {
     }
 
     /// With another atom in place of each.
+    pub fn map<U>(&self, change: impl Fn(&T) -> U) -> Formula<U> {
+        self.map_literals(&|atom, sign| Formula::Literal(change(atom), sign))
+    }
+
+    /// With a formula in place of each literal, `not` and all.
+    pub fn map_literals<U>(&self, change: &impl Fn(&T, bool) -> Formula<U>) -> Formula<U> {
+        match self {
+            Self::Literal(atom, sign) => change(atom, *sign),
+            Self::And(parts) => Formula::all(parts.iter().map(|part| part.map_literals(change))),
+            Self::Or(parts) => Formula::any(parts.iter().map(|part| part.map_literals(change))),
+        }
+    }
+
+    /// Like [`map`](Self::map), for a change that may fail.
     pub fn try_map<U>(&self, mut change: impl FnMut(&T) -> Result<U>) -> Result<Formula<U>> {
         self.substitute(&mut |atom| change(atom).map(Formula::atom))
     }

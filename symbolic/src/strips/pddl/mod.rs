@@ -1,9 +1,10 @@
-//! The likeliest-outcome model as plain STRIPS in PDDL.
+//! The likeliest-outcome model as plain STRIPS in PDDL. Only a goal may need more than that.
 
 mod names;
 mod plans;
 
 use anyhow::{Result, ensure};
+use valuespace_vfs::Formula;
 
 use self::names::Namer;
 use super::{Atom, Operator, Outcomes, operators};
@@ -30,7 +31,7 @@ struct Action {
 pub struct Pddl {
     universe: Universe,
     state: State,
-    goal: Vec<usize>,
+    goal: Formula<usize>,
     objects: Vec<String>,
     operators: Vec<(Operator, String)>,
     actions: Vec<Action>,
@@ -48,11 +49,11 @@ impl Pddl {
         outcomes: Outcomes,
         universe: Universe,
         readings: &[f32],
-        goal: &[usize],
+        goal: &Formula<usize>,
     ) -> Result<Self> {
         let (vocabulary, mut namer) = (&rules.vocabulary, Namer::new());
         let objects: Vec<_> = universe.objects.iter().map(|object| namer.name(object)).collect();
-        let operators = operators(rules, outcomes);
+        let operators = operators(rules, outcomes, &[]);
         let mut symbols: Vec<_> = (0..vocabulary.predicates.len()).map(Symbol::Is).collect();
         symbols.extend(operators.iter().flat_map(|it| &it.needs).map(|atom| atom.symbol));
         symbols.sort();
@@ -89,7 +90,7 @@ impl Pddl {
         let actions = actions(&operators, &objects, &mut namer)?;
         let pinned = objects.iter().filter(|_| actions.iter().any(|it| !it.pins.is_empty()));
         let identities = pinned.map(|object| namer.name(&format!("is-{object}"))).collect();
-        let (state, goal) = (universe.state(readings), goal.to_vec());
+        let (state, goal) = (universe.state(readings), goal.clone());
         Ok(Self { universe, state, goal, objects, operators, actions, identities, symbols, offers })
     }
 
@@ -112,8 +113,34 @@ impl Pddl {
         objects.iter().filter_map(|&object| Some(self.objects.get(object)?.as_str())).collect()
     }
 
+    fn requirements(&self) -> Vec<&str> {
+        let has_not = self.goal.literals().any(|(_, sign)| !sign);
+        let has_or = self.goal.conjuncts().iter().any(|part| matches!(part, Formula::Or(_)));
+        let beyond =
+            [has_not.then_some(":negative-preconditions"), has_or.then_some(":disjunctive-preconditions")];
+        [":strips"].into_iter().chain(beyond.into_iter().flatten()).collect()
+    }
+
+    /// A part of the goal.
+    fn condition(&self, formula: &Formula<usize>) -> String {
+        match formula {
+            Formula::Literal(skill, sign) => {
+                let skill = self.universe.skills[*skill];
+                let atom = self.symbol(Symbol::Is(skill.schema), &self.named(&skill.objects));
+                if *sign { atom } else { list("not", &[atom]) }
+            }
+            Formula::And(parts) => self.joined("and", parts),
+            Formula::Or(parts) => self.joined("or", parts),
+        }
+    }
+
+    fn joined(&self, word: &str, parts: &[Formula<usize>]) -> String {
+        list(word, &Vec::from_iter(parts.iter().map(|part| self.condition(part))))
+    }
+
     pub fn domain(&self) -> String {
-        let mut text = String::from("(define (domain valuespace)\n  (:requirements :strips)\n");
+        let requirements = list(":requirements", &self.requirements());
+        let mut text = format!("(define (domain valuespace)\n  {requirements}\n");
         if self.has_constants() {
             text += &format!("  {}\n", list(":constants", &self.objects));
         }
@@ -182,13 +209,11 @@ impl Pddl {
         let pairs = tuples(2).filter(|[a, b]| a != b);
         facts.push(pairs.map(|pair| list("differ", &self.named(&pair))).collect());
         let lines = facts.iter().flat_map(|facts| facts.chunks(4)).map(|line| line.join(" "));
-        let goal = self.goal.iter().map(|&skill| self.universe.skills[skill]);
-        let goal = goal.map(|it| self.symbol(Symbol::Is(it.schema), &self.named(&it.objects)));
         format!(
             "(define (problem task)\n  (:domain valuespace)\n  {}\n  (:init\n    {})\n  (:goal {}))\n",
             list(":objects", if self.has_constants() { &[] } else { &self.objects[..] }),
             Vec::from_iter(lines).join("\n    "),
-            list("and", &Vec::from_iter(goal)),
+            self.joined("and", self.goal.conjuncts()),
         )
     }
 }
