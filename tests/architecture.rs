@@ -1,5 +1,9 @@
-//! Each crate stays ignorant of what docs/architecture.md says it must never see.
+//! Each crate stays ignorant of what docs/architecture.md says it must never see, and its modules
+//! do not import each other in circles.
 
+mod imports;
+
+use std::path::Path;
 use std::process::Command;
 
 /// The names of everything that a package's library links, directly or not.
@@ -44,4 +48,40 @@ fn no_crate_depends_on_what_it_must_never_see() {
             dependencies.iter().find(|name| never.iter().any(|prefix| name.starts_with(prefix)));
         assert_eq!(forbidden, None, "in {package}");
     }
+}
+
+#[test]
+fn no_modules_import_each_other_in_a_circle() {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folders = repository.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let sources = folders.chain([repository.into()]).map(|folder| folder.join("src"));
+    let sources = Vec::from_iter(sources.filter(|source| source.join("lib.rs").exists()));
+    assert!(sources.contains(&repository.join("env/src")));
+    let circles = sources.iter().flat_map(|source| {
+        let circles = imports::Crate::read(source).circles().into_iter();
+        circles.map(move |circle| format!("{}: {circle}", source.display()))
+    });
+    let circles = Vec::from_iter(circles);
+    assert!(circles.is_empty(), "{circles:#?}");
+}
+
+#[test]
+fn a_circle_is_found_however_its_imports_are_written() {
+    let circles = |last: &str| {
+        let source = tempfile::tempdir().unwrap();
+        std::fs::create_dir(source.path().join("b")).unwrap();
+        for (name, text) in [
+            ("lib.rs", "mod a;\nmod b;\nmod c;\npub use a::{First, Second};"),
+            ("a.rs", "use crate::{\n    b::{inner::One, Two},\n    Limit,\n};"),
+            ("b/mod.rs", "mod inner;\nuse self::inner::One;"),
+            ("b/inner.rs", "use super::Two;\nfn f() { super::super::c::g() }"),
+            ("c.rs", last),
+        ] {
+            std::fs::write(source.path().join(name), text).unwrap();
+        }
+        imports::Crate::read(source.path()).circles()
+    };
+    assert_eq!(circles("use crate::Second;"), ["a -> b -> c -> a"]);
+    let harmless = "/// See [`crate::First`].\n#[cfg(test)]\nmod tests { use crate::First; }";
+    assert!(circles(harmless).is_empty());
 }

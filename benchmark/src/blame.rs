@@ -1,7 +1,7 @@
 //! Says, with simulator truth, what a failed episode is most owed to.
 
 use serde::{Deserialize, Serialize};
-use valuespace_env::{Fact, Scene, Situation, shortest_plan};
+use valuespace_env::{Condition, Fact, Scene, Situation, shortest_plan};
 use valuespace_planners::Verdict;
 use valuespace_vfs::Reading;
 
@@ -41,7 +41,7 @@ pub(crate) struct Run {
 pub(crate) struct Inquest<'a> {
     /// The outcome of each skill.
     pub outcomes: &'a [Fact],
-    pub goal: &'a [Fact],
+    pub goal: &'a [Condition],
     pub runs: Vec<Run>,
 }
 
@@ -84,10 +84,10 @@ impl Inquest<'_> {
             self.outcomes.iter().position(|&it| it == fact).map(|skill| decision.readings[skill])
         };
         let is_misread =
-            |&fact: &Fact| (reading(fact) == Some(Reading::Done)) != decision.situation.holds(fact);
+            |(fact, _)| (reading(fact) == Some(Reading::Done)) != decision.situation.holds(fact);
         let next =
             shortest_plan(decision.situation, self.goal).and_then(|plan| plan.first().copied());
-        if self.goal.iter().any(is_misread)
+        if self.goal.iter().flat_map(Condition::literals).any(is_misread)
             || next.is_some_and(|it| reading(it) != Some(Reading::Can))
         {
             Fault::Value
@@ -127,7 +127,7 @@ mod tests {
         let at = |scene: &Scene, readings: [Reading; 3]| Decision::new(scene, readings.into());
         let run = |from, skill, succeeded| Run { from, skill, succeeded };
         let fault = |runs, last, verdict: Option<Verdict>| {
-            Inquest { outcomes: &outcomes, goal: &outcomes[..1], runs }
+            Inquest { outcomes: &outcomes, goal: &[outcomes[0].into()], runs }
                 .fault(&last, verdict.as_ref())
         };
         let (true_shut, gave_up) =

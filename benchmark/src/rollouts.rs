@@ -144,7 +144,7 @@ pub(crate) fn scattered(scenario: Scenario, rng: &mut Rng) -> Result<Scene> {
     let start =
         stowed.chain([Predicate::DrawerOpen.of(&[])]).filter(|_| rng.random_bool(0.4)).collect();
     // With a task, a start that does not fit is drawn again.
-    let goal = vec![Predicate::Holding.of(&[0])];
+    let goal = vec![Predicate::Holding.of(&[0]).into()];
     Ok(Scenario { start, goal, task: Some(Task::Stow), ..scenario }.draw(rng)?.scene)
 }
 

@@ -7,10 +7,10 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use rapier3d::glamx::{Mat3, Vec2, Vec3, vec2, vec3};
 
+use crate::appearance::{Colour, Look};
 use crate::geometry::TABLE;
-use crate::look::Look;
 use crate::rays::{UnitFrame, entry, normal};
-use crate::scene::{Colour, Scene, Shape};
+use crate::scene::{Scene, Shape};
 use crate::solids::{Part, Solid, solids};
 
 const MAX_SIDE: usize = 8192;

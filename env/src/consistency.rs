@@ -1,10 +1,78 @@
-//! Whether a list of facts can hold all at once, and the situation that it describes.
+//! Whether facts can hold all at once, and the situation that they describe.
 
 use anyhow::{Result, bail, ensure};
+use valuespace_vfs::Formula;
 
+use crate::condition::Condition;
 use crate::facts::{Fact, Predicate};
 use crate::geometry::{DRAWER_CAPACITY, MAX_BLOCKS, TALLEST_TOWER, TOWER_REASON};
 use crate::situation::{DrawerPosition, Place, Situation, place_named_by};
+
+/// The scoring solver reads the whole goal in each situation that it meets.
+const MAX_GOAL_FACTS: usize = 1000;
+
+/// The conditions of `goal` without repeats. It is refused if it plainly cannot hold; the solver
+/// finds the subtler cases.
+pub(crate) fn reconcile_goal(goal: &Formula<Fact>, names: &[String]) -> Result<Vec<Condition>> {
+    let count = goal.literals().count();
+    ensure!(
+        count <= MAX_GOAL_FACTS,
+        "with `all` and `any` spelt out the goal has {count} facts; the limit is {MAX_GOAL_FACTS}"
+    );
+    check(goal, &[], names)?;
+    let mut kept: Vec<Formula<Fact>> = Vec::new();
+    for part in goal.conjuncts() {
+        let is_same = |other: &Formula<Fact>| match (part, other) {
+            (Formula::Literal(a, sign), Formula::Literal(b, other)) => {
+                a.is_same(*b) && sign == other
+            }
+            _ => part == other,
+        };
+        if !kept.iter().any(is_same) {
+            kept.push(part.clone());
+        }
+    }
+    Ok(Condition::list(&Formula::all(kept)))
+}
+
+/// Refuses `formula` if its own literals contradict each other or the `given` ones, or if they rule
+/// out every alternative of an `or`.
+fn check(formula: &Formula<Fact>, given: &[(Fact, bool)], names: &[String]) -> Result<()> {
+    let mut literals = given.to_vec();
+    for part in formula.conjuncts() {
+        if let Formula::Literal(fact, sign) = *part {
+            literals.push((fact, sign));
+        }
+    }
+    let with = |sign| literals.iter().filter(move |it| it.1 == sign).map(|it| it.0);
+    for fact in reconcile(&Vec::from_iter(with(true)), names)? {
+        if let Some(denied) = with(false).find(|&denied| implies(fact, denied)) {
+            let (fact, denied) = (fact.named(names), denied.named(names));
+            bail!("`{fact}` contradicts `not {denied}`: drop one of them");
+        }
+    }
+    for part in formula.conjuncts() {
+        let Formula::Or(alternatives) = part else { continue };
+        let mut checks = alternatives.iter().map(|it| check(it, &literals, names));
+        match checks.next() {
+            None => {
+                bail!("the goal can never hold: `all` or `any` has no other block to stand for")
+            }
+            Some(Err(cause)) if checks.all(|check| check.is_err()) => {
+                let shown = part.named(|fact| fact.named(names));
+                bail!("no alternative of `{shown:.120}` can hold. In the first, {cause}");
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(())
+}
+
+fn implies(fact: Fact, other: Fact) -> bool {
+    fact.is_same(other)
+        || ((fact.predicate, other.predicate) == (Predicate::Near, Predicate::OnCounter)
+            && fact.blocks().contains(&other.arguments[0]))
+}
 
 /// Drops repeats from `facts`, and refuses them if they cannot all hold at once.
 pub(crate) fn reconcile(facts: &[Fact], names: &[String]) -> Result<Vec<Fact>> {
@@ -15,10 +83,7 @@ pub(crate) fn reconcile(facts: &[Fact], names: &[String]) -> Result<Vec<Fact>> {
         {
             bail!("`{}` contradicts `{}`: drop one of them", other.named(names), fact.named(names));
         }
-        let mirrored = Predicate::Near.of(&[fact.arguments[1], fact.arguments[0]]);
-        let is_repeat =
-            kept.contains(&fact) || (fact.predicate == Predicate::Near && kept.contains(&mirrored));
-        if !is_repeat {
+        if !kept.iter().any(|other| other.is_same(fact)) {
             kept.push(fact);
         }
     }

@@ -5,9 +5,10 @@ use rand::seq::IndexedRandom;
 use rapier3d::glamx::Vec3;
 use valuespace_gym::Rng;
 
+use crate::condition::Condition;
 use crate::facts::{Fact, Predicate, is_gripped};
 use crate::geometry::CABINET;
-use crate::scenario::Problem;
+use crate::problem::Problem;
 use crate::scene::Scene;
 use crate::situation::{DrawerPosition, Place, Situation};
 use crate::tabletop::Tabletop;
@@ -107,10 +108,9 @@ fn options(scene: &Scene, problem: &Problem) -> Vec<Disturbance> {
             fact.blocks().first() == Some(&index)
                 || (fact.predicate == Predicate::Near && fact.blocks().contains(&index))
         };
-        let is_placed = problem
-            .goal
-            .iter()
-            .any(|&fact| was_moved_for(fact) && now.holds(fact) && !start.holds(fact));
+        let is_placed = problem.goal.iter().flat_map(Condition::literals).any(|(fact, sign)| {
+            was_moved_for(fact) && now.holds(fact) == sign && start.holds(fact) != sign
+        });
         let is_free = now.is_clear(index)
             && !is_gripped(block)
             && (is_open || ![place, first_place].contains(&Place::Drawer));

@@ -1,10 +1,10 @@
-//! Facts as people type them.
+//! Facts, and formulas of them, as people type them.
 
-use anyhow::{Context, Result, bail, ensure};
-use valuespace_gym::split_calls;
+use anyhow::{Result, bail, ensure};
+use valuespace_vfs::{Formula, Lexicon};
 
 use crate::facts::{Fact, Predicate};
-use crate::scenario::{Item, PALETTE};
+use crate::item::{Item, PALETTE};
 use crate::words::look_up;
 
 const COUNTER_WORDS: [&str; 4] = ["table", "counter", "desk", "floor"];
@@ -27,42 +27,19 @@ pub(crate) struct Cast<'a> {
 }
 
 impl Cast<'_> {
-    pub fn facts(self, text: &str) -> Result<Vec<Fact>> {
-        split_calls(text).map(|part| self.fact(&part.to_lowercase())).collect()
+    pub fn formula(self, text: &str) -> Result<Formula<Fact>> {
+        Formula::parse(&text.to_lowercase(), &self)
     }
 
-    fn fact(self, text: &str) -> Result<Fact> {
-        let (head, inside) = match text.split_once('(') {
-            Some((head, rest)) => (
-                head,
-                rest.strip_suffix(')').filter(|it| !it.contains(')')).with_context(|| {
-                    format!("`{text:.80}` should end with `)`; separate facts with commas")
-                })?,
-            ),
-            None => (text, ""),
-        };
-        let words = Vec::from_iter(inside.split(',').map(str::trim).filter(|it| !it.is_empty()));
-        if let ("on" | "in" | "inside", &[block, place]) = (head.trim(), &words[..])
-            && let Some(meant) = self.furniture_fact(place)
-        {
-            bail!("`{place}` is not a block: write `{}({block:.40})`", meant.name());
-        }
+    /// For a text that must say just what holds.
+    pub fn facts(self, text: &str) -> Result<Vec<Fact>> {
+        let formula = self.formula(text)?;
         ensure!(
-            !matches!((head.trim(), words.len()), ("in" | "inside", 2)),
-            "`{text:.80}` is no fact: only the drawer holds blocks, as in `in_drawer({:.40})`",
-            words.first().unwrap_or(&"")
+            formula.is_plain(),
+            "`{:.80}` is not a list of facts: `or`, `not` and `any` are only for goals",
+            text.trim()
         );
-        let predicate =
-            Predicate::ALL[look_up("fact", head, &Predicate::ALL.map(Predicate::name))?];
-        let (name, arity) = (predicate.name(), predicate.arity());
-        ensure!(
-            words.len() == arity,
-            "`{name}` takes {arity} block(s), but `{text:.80}` has {}",
-            words.len()
-        );
-        let blocks = words.iter().map(|word| self.block(word)).collect::<Result<Vec<_>>>()?;
-        ensure!(arity < 2 || blocks[0] != blocks[1], "`{text:.80}` names the same block twice");
-        Ok(predicate.of(&blocks))
+        Ok(formula.literals().map(|(&fact, _)| fact).collect())
     }
 
     /// The fact that puts a block at `place`, if that is a part of the table.
@@ -94,4 +71,50 @@ impl Cast<'_> {
             _ => look_up("block", word, self.blocks),
         }
     }
+}
+
+impl Lexicon for Cast<'_> {
+    type Atom = Fact;
+
+    fn atom(&self, name: &str, words: &[&str]) -> Result<Fact> {
+        let text = || format!("{name}({})", words.join(", "));
+        if let ("on" | "in" | "inside", &[block, place]) = (name, words)
+            && let Some(meant) = self.furniture_fact(place)
+        {
+            bail!("`{place}` is not a block: write `{}({block:.40})`", meant.name());
+        }
+        if let ("in" | "inside", &[block, _]) = (name, words) {
+            bail!(
+                "`{:.80}` is no fact: only the drawer holds blocks, as in `in_drawer({block:.40})`",
+                text()
+            );
+        }
+        let predicate = predicate(name, words)?;
+        let blocks = words.iter().map(|word| self.block(word)).collect::<Result<Vec<_>>>()?;
+        ensure!(
+            blocks.len() < 2 || blocks[0] != blocks[1],
+            "`{:.80}` names the same block twice",
+            text()
+        );
+        Ok(predicate.of(&blocks))
+    }
+
+    fn candidates(&self, name: &str, words: &[Option<&str>], _: usize) -> Result<Vec<String>> {
+        // With too few blocks to go round, `atom` would never see a mistake here.
+        predicate(name, &Vec::from_iter(words.iter().map(|word| word.unwrap_or("_"))))?;
+        Ok(self.blocks.to_vec())
+    }
+
+    fn has_object(&self, name: &str) -> bool {
+        self.blocks.iter().chain(self.props.iter().map(|prop| &prop.name)).any(|it| it == name)
+    }
+}
+
+/// The predicate with this name, if it takes as many arguments as there are `words`.
+fn predicate(name: &str, words: &[&str]) -> Result<Predicate> {
+    let predicate = Predicate::ALL[look_up("fact", name, &Predicate::ALL.map(Predicate::name))?];
+    let (arity, count) = (predicate.arity(), words.len());
+    let text = || if count == 0 { name.into() } else { format!("{name}({})", words.join(", ")) };
+    ensure!(count == arity, "`{name}` takes {arity} block(s), but `{:.80}` has {count}", text());
+    Ok(predicate)
 }

@@ -79,6 +79,17 @@ impl Fact {
         self.arguments.iter().all(|&block| block < blocks)
     }
 
+    /// Whether both say the same, as `near(a, b)` and `near(b, a)` do.
+    pub(crate) fn is_same(self, other: Self) -> bool {
+        self == other || self.mirrored() == Some(other)
+    }
+
+    /// The other way to write it, if there is one.
+    pub(crate) fn mirrored(self) -> Option<Self> {
+        let [a, b] = self.arguments;
+        (self.predicate == Predicate::Near).then(|| Predicate::Near.of(&[b, a]))
+    }
+
     pub fn holds(self, scene: &Scene) -> bool {
         let block = |argument: usize| &scene.objects[self.arguments[argument]];
         match self.predicate {

@@ -2,8 +2,10 @@
 //!
 //! The table top is `z = 0`. Seen from the front, `x` points right and `y` towards the cabinet.
 
+use rand::RngExt;
 use rapier3d::glamx::{Vec2, Vec3, vec2, vec3};
 use serde::{Deserialize, Serialize};
+use valuespace_gym::Rng;
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -82,4 +84,10 @@ pub const CABINET: [Slab; 4] = [
 pub fn heading(yaw: f32) -> Vec2 {
     // The system's sine may round differently from one machine to the next.
     vec2(libm::cosf(yaw), libm::sinf(yaw))
+}
+
+/// A uniform point of the footprint of `area`, at least `margin` inside it where it is that wide.
+pub fn random_point(area: Slab, margin: f32, rng: &mut Rng) -> Vec2 {
+    let unit = vec2(rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0));
+    area.centre().truncate() + unit * (area.half_size().truncate() - margin).max(Vec2::ZERO)
 }

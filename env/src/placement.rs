@@ -5,15 +5,17 @@ use std::f32::consts::PI;
 use anyhow::{Context, Result, bail};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use rapier3d::glamx::{Vec2, Vec3, vec2, vec3};
+use rapier3d::glamx::{Vec2, Vec3, vec3};
 use valuespace_gym::Rng;
 
+use crate::appearance::Look;
 use crate::consistency::described_by;
 use crate::facts::{Fact, LIFT_HEIGHT, NEAR_DISTANCE, Predicate};
+pub use crate::geometry::random_point;
 use crate::geometry::{DRAWER_TRAVEL, HANDLE, REACH, Slab, WORK_AREA, heading};
-use crate::look::Look;
+use crate::item::Item;
 use crate::robot::{GRIP_FORCE, Hand, MAX_OPENING};
-use crate::scenario::{Item, Scenario};
+use crate::scenario::Scenario;
 use crate::scene::{Drawer, Object, Scene, Shape};
 use crate::shift;
 use crate::situation::{DrawerPosition, Place, Situation};
@@ -126,12 +128,6 @@ pub fn put_in_hand(scene: &mut Scene, block: usize, offset: Vec3) {
         ..Hand::at_rest(hand.position, hand.yaw, block.size.x)
     };
     block.finger_force = hand.finger_force;
-}
-
-/// A uniform point of the footprint of `area`, at least `margin` inside it where it is that wide.
-pub fn random_point(area: Slab, margin: f32, rng: &mut Rng) -> Vec2 {
-    let unit = vec2(rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0));
-    area.centre().truncate() + unit * (area.half_size().truncate() - margin).max(Vec2::ZERO)
 }
 
 struct Layout<'a> {

@@ -8,14 +8,19 @@ use rapier3d::glamx::{Vec2, Vec3};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use valuespace_gym::Rng;
+use valuespace_vfs::Formula;
 
-use crate::consistency::reconcile;
+use crate::appearance::Colour;
+use crate::condition::Condition;
+use crate::consistency::{reconcile, reconcile_goal};
 use crate::fact_text::Cast;
 use crate::facts::{Fact, Predicate};
 use crate::geometry::{CROWD_REASON, MAX_BLOCKS, MAX_DISTRACTORS, REACH};
+use crate::item::{Item, PALETTE};
+use crate::pixels::Observe;
 use crate::placement::{Spread, arrange, first_misplaced};
-use crate::scenario::{Item, PALETTE, Scenario, TABLE_COLOUR};
-use crate::scene::{Colour, Shape};
+use crate::scenario::{Scenario, TABLE_COLOUR};
+use crate::scene::Shape;
 use crate::words::look_up;
 
 const VERSION: f32 = 1.0;
@@ -146,11 +151,11 @@ impl Reader<'_> {
                 .optional(distractors, |value| distractor_count(value, props.len()))?
                 .unwrap_or(0),
             table_colour: self.optional(table_colour, colour)?.unwrap_or(TABLE_COLOUR),
-            observe: crate::Observe::State,
+            observe: Observe::State,
             shifts: Vec::new(),
             task: None,
-            start: self.facts(start, cast, |fact| check_pin(fact, &items))?,
-            goal: self.facts(goal, cast, |_| Ok(()))?,
+            start: self.start(start, cast, &items)?,
+            goal: self.goal(goal, cast)?,
             blocks: items,
             props,
         };
@@ -173,23 +178,27 @@ impl Reader<'_> {
         Ok(scenario)
     }
 
-    fn facts(
+    fn start(&self, list: Option<&Value>, cast: Cast, blocks: &[Item]) -> Result<Vec<Fact>> {
+        let read = |text: &str| {
+            let facts = cast.facts(text)?;
+            facts.iter().try_for_each(|&fact| check_pin(fact, blocks)).map(|()| facts)
+        };
+        let facts = self.fact_texts(list, read)?.concat();
+        Ok(self.optional(list, |_| reconcile(&facts, cast.blocks))?.unwrap_or_default())
+    }
+
+    fn goal(&self, list: Option<&Value>, cast: Cast) -> Result<Vec<Condition>> {
+        let goal = Formula::all(self.fact_texts(list, |text| cast.formula(text))?);
+        Ok(self.optional(list, |_| reconcile_goal(&goal, cast.blocks))?.unwrap_or_default())
+    }
+
+    fn fact_texts<T>(
         &self,
         list: Option<&Value>,
-        cast: Cast,
-        check: impl Fn(Fact) -> Result<()>,
-    ) -> Result<Vec<Fact>> {
-        let read = |value: &DeValue| {
-            let facts = cast.facts(word(value)?)?;
-            facts.iter().try_for_each(|&fact| check(fact)).map(|()| facts)
-        };
-        let facts = self
-            .list(list, (MAX_BLOCKS * MAX_BLOCKS, "no more facts can hold at once"))?
-            .iter()
-            .map(|value| self.at(value, read))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
-        Ok(self.optional(list, |_| reconcile(&facts, cast.blocks))?.unwrap_or_default())
+        read: impl Fn(&str) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let texts = self.list(list, (MAX_BLOCKS * MAX_BLOCKS, "no more facts can hold at once"))?;
+        texts.iter().map(|value| self.at(value, |value| read(word(value)?))).collect()
     }
 
     /// A colour's name alone, or a table of [`ITEM_KEYS`].

@@ -3,12 +3,9 @@
 use rapier3d::glamx::{Mat3, Quat, Vec2, Vec3, vec3};
 use serde::{Deserialize, Serialize};
 
+use crate::appearance::{Colour, Look};
 use crate::geometry::{BLOCK_SIZE, Slab, TRAY};
-use crate::look::Look;
 use crate::robot::{Hand, wrap};
-
-/// Red, green and blue, each from 0 to 1.
-pub type Colour = [f32; 3];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {

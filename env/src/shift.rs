@@ -8,11 +8,12 @@ use rapier3d::glamx::{Vec3, vec3};
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
 
-use crate::facts::{Fact, Predicate};
-use crate::geometry::{BLOCK_SIZE, REACH, Slab, TRAY, WORK_AREA, heading};
-use crate::placement::random_point;
+use crate::appearance::Colour;
+use crate::condition::Condition;
+use crate::facts::Predicate;
+use crate::geometry::{BLOCK_SIZE, REACH, Slab, TRAY, WORK_AREA, heading, random_point};
 use crate::robot::{Hand, MAX_OPENING};
-use crate::scene::{Colour, Object, Scene, Shape};
+use crate::scene::{Object, Scene, Shape};
 use crate::world::World;
 
 /// The most distractors that each of these shifts takes.
@@ -141,7 +142,7 @@ fn odd_distractor(rng: &mut Rng) -> (Shape, Vec3) {
 /// Moves the hand, and the last of the distractors.
 pub(crate) fn after_placement(
     scene: &mut Scene,
-    goal: &[Fact],
+    goal: &[Condition],
     shifts: &[Shift],
     rng: &mut Rng,
 ) -> Result<()> {
@@ -150,7 +151,7 @@ pub(crate) fn after_placement(
         let count = if shifts.contains(&shift) { shift.distractors() } else { 0 };
         spare.by_ref().take(count).collect::<Vec<_>>()
     };
-    let mut targets: Vec<usize> = goal.iter().flat_map(Fact::blocks).copied().collect();
+    let mut targets: Vec<usize> = goal.iter().flat_map(Condition::blocks).collect();
     targets.dedup();
     for (distractor, target) in take(Shift::Beside).into_iter().zip(targets) {
         retry(scene, rng, |scene, rng| put_beside(scene, distractor, target, rng))?;

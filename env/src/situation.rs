@@ -122,6 +122,7 @@ impl Situation {
     /// The situation after the skill with this outcome succeeds.
     pub(crate) fn after(mut self, outcome: Fact) -> Self {
         let [a, b] = outcome.arguments;
+        let shared = self.near[a] & self.near[b];
         match outcome.predicate {
             Predicate::DrawerOpen => self.drawer = DrawerPosition::Open,
             Predicate::DrawerClosed => self.drawer = DrawerPosition::Closed,
@@ -132,8 +133,13 @@ impl Situation {
             }
         }
         if outcome.predicate == Predicate::Near {
-            self.near[a] |= 1 << b;
-            self.near[b] |= 1 << a;
+            // The way from one neighbour of a block to another stays near that block, so a push
+            // can close a triangle. Four blocks would have to be packed closer than pushes leave them.
+            let kept = (shared.count_ones() == 1).then_some(shared.trailing_zeros() as usize);
+            for other in kept.into_iter().chain([b]) {
+                self.near[a] |= 1 << other;
+                self.near[other] |= 1 << a;
+            }
         }
         self
     }

@@ -2,9 +2,10 @@
 
 use rapier3d::glamx::{Quat, Vec3, vec3};
 
+use crate::appearance::Colour;
 use crate::geometry::{CABINET, HANDLE, Slab, TABLE, TRAY, TRAY_FLOOR, TRAY_WALLS};
 use crate::robot::{FINGER, Hand, SLIDER};
-use crate::scene::{Colour, Scene, Shape};
+use crate::scene::{Scene, Shape};
 
 const CABINET_COLOUR: Colour = [0.36, 0.4, 0.47];
 pub const ROOF_COLOUR: Colour = [0.55, 0.63, 0.72];

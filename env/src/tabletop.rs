@@ -8,20 +8,23 @@ use serde::{Deserialize, Serialize};
 use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step, envelope};
 
 use crate::ENV_VERSION;
-use crate::facts::Fact;
+use crate::appearance::Colour;
+use crate::condition::Condition;
 use crate::geometry::MAX_BLOCKS;
 use crate::judge::Judge;
 use crate::observation::{observe, space};
 use crate::pixels::{self, Observe};
 use crate::placement::falling_distractor;
+use crate::problem::Problem;
 use crate::robot::STILL;
-use crate::scenario::{Problem, Scenario};
-use crate::scene::{Colour, Scene};
+use crate::scenario::Scenario;
+use crate::scene::Scene;
 use crate::world::{Touch, World};
 
-/// A snapshot holds the solver's own state, so its format changes with the env.
+/// A snapshot holds the solver's own state, so its format changes with the env. Version 1 had
+/// no goals with `or` or `not`, and reads as it is.
 const SNAPSHOT: envelope::Format =
-    envelope::Format { name: "tabletop snapshot", version: ENV_VERSION };
+    envelope::Format { name: "tabletop snapshot", version: ENV_VERSION + 1 };
 
 /// When a [`Tabletop`] episode ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +40,7 @@ pub enum Ending {
 impl Ending {
     fn judge(self, problem: &Problem) -> Option<Judge> {
         let outcome = problem.goal.first().filter(|_| matches!(self, Self::AsSkill { .. }));
-        outcome.map(|&outcome| Judge::new(outcome, &problem.scene))
+        outcome.and_then(Condition::fact).map(|outcome| Judge::new(outcome, &problem.scene))
     }
 }
 
@@ -120,9 +123,9 @@ impl Tabletop {
         }
     }
 
-    /// The goal facts that do not hold now.
-    pub fn unmet(&self) -> impl Iterator<Item = Fact> {
-        self.problem.goal.iter().copied().filter(|fact| !fact.holds(self.scene()))
+    /// The conditions of the goal that do not hold now.
+    pub fn unmet(&self) -> impl Iterator<Item = &Condition> {
+        self.problem.goal.iter().filter(|condition| !condition.holds(self.scene()))
     }
 
     /// Refuses a snapshot whose checksum is right and whose parts do not belong together.
@@ -130,7 +133,7 @@ impl Tabletop {
         self.scenario.check()?;
         let fits = |scene: &Scene| {
             scene.block_count <= scene.objects.len().min(MAX_BLOCKS)
-                && self.problem.goal.iter().all(|fact| fact.is_among(scene.block_count))
+                && self.problem.goal.iter().all(|condition| condition.is_among(scene.block_count))
         };
         ensure!(fits(&self.problem.scene) && fits(self.scene()), "its scene lacks blocks");
         // Rapier cannot check a state, and panics on a bad handle. So this copy takes a step.
@@ -191,8 +194,9 @@ impl Env for Tabletop {
     }
 
     fn restore(&mut self, snapshot: &[u8]) -> Result<Vec<f32>> {
-        SNAPSHOT.open::<Self>(snapshot)?.check().context("the snapshot is damaged")?;
-        let saved: Self = SNAPSHOT.open(snapshot)?;
+        let format = SNAPSHOT.as_in(snapshot);
+        format.open::<Self>(snapshot)?.check().context("the snapshot is damaged")?;
+        let saved: Self = format.open(snapshot)?;
         let (theirs, ours) = (saved.scenario.object_count(), self.scenario.object_count());
         ensure!(theirs == ours, "the snapshot has {theirs} objects, but this env has {ours}");
         ensure!(

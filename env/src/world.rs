@@ -5,6 +5,7 @@ use rapier3d::glamx::{Vec2, Vec3};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::appearance::Colour;
 use crate::bodies::{
     DRAWER_FRICTION, TIME_UNTIL_SLEEP, insert_drawer, insert_object, insert_table,
 };
@@ -12,7 +13,7 @@ use crate::facts::is_gripped;
 use crate::geometry::{Slab, WORK_AREA, heading};
 use crate::glide::glide;
 use crate::robot::{Command, GRIP_FORCE, Motion, Push, Robot};
-use crate::scene::{Colour, Drawer, Object, Scene};
+use crate::scene::{Drawer, Object, Scene};
 
 /// Seconds per control step.
 pub const CONTROL_PERIOD: f32 = 0.1;

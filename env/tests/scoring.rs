@@ -125,6 +125,43 @@ fn a_goal_fact_that_is_in_the_way_is_undone_first() {
 }
 
 #[test]
+fn a_formula_needs_the_skills_of_its_cheapest_alternative() {
+    for (task, blocks, goal, fewest) in [
+        (Task::Stow, 3, "in_drawer(red) or on(red, blue)", 2),
+        (Task::Stow, 3, "in_drawer(all), not on(any, red)", 7),
+        (Task::Stow, 3, " NOT On_Counter ( ANY ) ", 6),
+        (Task::Stow, 3, "not (on_counter(red) or holding(red))", 2),
+        (Task::Stow, 3, "near(all, all)", 3),
+        (Task::Stow, 10, "near(all, any)", 5),
+        (Task::Retrieve, 2, "not in_drawer(any)", 2),
+        (Task::Retrieve, 2, "not in_drawer(any), not drawer_open", 4),
+    ] {
+        let scenario = Scenario::of_task(task, Some(blocks)).unwrap().with_goal(goal).unwrap();
+        let problem = scenario.draw(&mut stream(0, "scoring", 0)).unwrap();
+        assert_eq!(problem.fewest_skills, fewest, "{goal}");
+        let names = scenario.block_names();
+        let text = Vec::from_iter(problem.goal.iter().map(|it| it.named(&names))).join(", ");
+        assert_eq!(scenario.clone().with_goal(&text).unwrap(), scenario, "{text}");
+    }
+}
+
+#[test]
+fn a_drawn_start_never_meets_the_formula_already() {
+    let scenario = Scenario::of_task(Task::Random, Some(3)).unwrap();
+    let scenario = scenario.with_goal("not in_drawer(any) or drawer_open").unwrap();
+    for index in 0..30 {
+        assert!(scenario.draw(&mut stream(0, "scoring", index)).unwrap().fewest_skills > 0);
+    }
+}
+
+#[test]
+fn four_blocks_cannot_all_be_near_one_another() {
+    let scenario = Scenario::of_task(Task::Stow, Some(4)).unwrap().with_goal("near(all, all)");
+    let error = scenario.unwrap().draw(&mut stream(0, "scoring", 0)).unwrap_err();
+    assert!(error.to_string().contains("no sequence of skills"), "{error}");
+}
+
+#[test]
 fn impossible_goals_are_refused_with_their_cause() {
     for (goal, cause) in [
         ("drawer_open, drawer_closed", "`drawer_open` contradicts `drawer_closed`"),
@@ -138,7 +175,16 @@ fn impossible_goals_are_refused_with_their_cause() {
             "on(blue,red), on(red,green), on(green,pink), on(pink,cyan), on(cyan,black)",
             "the limit is 5",
         ),
-        ("near(blue, red), near(red, green), near(green, blue)", "no sequence of skills"),
+        ("drawer_open, not drawer_open", "`drawer_open` contradicts `not drawer_open`"),
+        ("near(red, blue), not near(blue, red)", "contradicts `not near(blue, red)`"),
+        ("near(red, blue), not on_counter(blue)", "contradicts `not on_counter(blue)`"),
+        ("in_drawer(all)", "at most 6 blocks"),
+        ("holding(red), on(any, red)", "no alternative of `on(blue, red) or on(green, red)"),
+        ("not drawer_open, not drawer_closed", "no sequence of skills"),
+        ("drawer_open or", "a fact is missing at the end"),
+        ("(drawer_open or holding(red)", "never closed"),
+        ("not fly(any)", "unknown fact"),
+        ("holding(any, red)", "takes 1"),
         ("on(blue, blue)", "same block twice"),
         ("in_drawer(blu)", "the nearest is `blue`"),
         ("indrawer(blue)", "the nearest is `in_drawer`"),

@@ -18,7 +18,7 @@ use crate::scenario::Scenario;
 /// The default time limit of a task, for each skill of its shortest plan.
 const STEPS_PER_SKILL: usize = 60;
 /// A pickle needs neither the scenario's file nor the agent's folder.
-const PICKLE: Format = Format { name: "valuespace env", version: 1 };
+const PICKLE: Format = Format { name: "valuespace env", version: 2 };
 
 /// What makes any number of copies of one env.
 #[pyclass(frozen, module = "valuespace._native")]
@@ -45,7 +45,7 @@ pub enum Instance {
 impl Blueprint {
     #[new]
     fn unpickle(bytes: &[u8]) -> Fallible<Self> {
-        Ok(PICKLE.open(bytes)?)
+        Ok(PICKLE.as_in(bytes).open(bytes)?)
     }
 
     fn __getnewargs__(&self) -> Fallible<(Vec<u8>,)> {
@@ -150,7 +150,7 @@ impl Instance {
     pub fn goal(&self) -> Result<Vec<String>> {
         let tabletop = self.tabletop()?;
         let names = tabletop.scenario().block_names();
-        Ok(tabletop.problem().goal.iter().map(|fact| fact.named(&names).to_string()).collect())
+        Ok(tabletop.problem().goal.iter().map(|condition| condition.named(&names)).collect())
     }
 
     fn scene(&self) -> Result<&env::Scene> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use valuespace_env::robot::{Command, STILL};
-use valuespace_env::{Fact, Scene};
+use valuespace_env::{Condition, Scene};
 use valuespace_planners::{Plan, RunRecord, Verdict};
 use valuespace_tabletop::{Episode, Event, Poke, Score};
 
@@ -121,8 +121,8 @@ impl Recorder {
     }
 }
 
-pub fn fact_list(facts: &[Fact], episode: &Episode) -> String {
-    let named = facts.iter().map(|fact| fact.named(episode.grounded().objects()).to_string());
+pub fn fact_list(facts: &[Condition], episode: &Episode) -> String {
+    let named = facts.iter().map(|fact| fact.named(episode.grounded().objects()));
     named.collect::<Vec<_>>().join(", ")
 }
 

@@ -53,14 +53,14 @@ impl Narrator {
         }
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         for (axis, (name, &value)) in names.iter().zip(&record.before).enumerate() {
-            let is_goal = episode.goal().axes().any(|wanted| wanted == axis);
-            if names.len() <= MAX_FULL_AXES || is_goal || plan.contains(&axis) {
+            let in_goal = episode.goal().formula().literals().find(|(range, _)| range.0 == axis);
+            if names.len() <= MAX_FULL_AXES || in_goal.is_some() || plan.contains(&axis) {
                 let pointer = if axis == record.skill() { '>' } else { ' ' };
                 let line = format!(
                     "   {pointer} {name:width$} {} {value:.2} {:6} {}",
                     bar(value),
                     episode.scale().read(value).name(),
-                    if is_goal { "goal" } else { "" }
+                    in_goal.map_or("", |(_, sign)| if sign { "goal" } else { "goal: not done" })
                 );
                 self.text += &format!("{}\n", line.trim_end());
             }

@@ -17,8 +17,8 @@ pub struct SceneChoice {
     /// A TOML file with blocks, a start and a goal, instead of a task
     #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "blocks"])]
     pub scenario: Option<PathBuf>,
-    /// Another goal, such as "on(red, blue), drawer_open"
-    #[arg(long, value_name = "FACTS")]
+    /// Another goal, such as "on(red, blue), drawer_open" or "in_drawer(any), not holding(any)"
+    #[arg(long, value_name = "FORMULA")]
     pub goal: Option<String>,
     /// The number of blocks, up to 10 [default: depends on the task]
     #[arg(long, value_name = "N")]

@@ -41,7 +41,8 @@ impl Intent {
             // All that the steps bring about, and the parts of the goal that the rule saw as met.
             let end = task.after(&outset.state, &steps);
             let added = steps.iter().flat_map(|&step| &task.steps[step].adds);
-            let wanted = added.copied().chain(task.goal_atoms()).filter(|&atom| end[atom]).collect();
+            let wanted =
+                added.copied().chain(task.goal_atoms()).filter(|&atom| end[atom]).collect();
             Some(Self { subgoal: sketch.aim(vocabulary, rule), steps, wanted })
         });
         let ordered = || {

@@ -72,7 +72,12 @@ pub struct Problem {
 
 impl Problem {
     /// `goal` says which skills are to be done.
-    pub fn new(names: Vec<String>, values: &[f32], scale: Scale, goal: Formula<usize>) -> Result<Self> {
+    pub fn new(
+        names: Vec<String>,
+        values: &[f32],
+        scale: Scale,
+        goal: Formula<usize>,
+    ) -> Result<Self> {
         let count = names.len();
         ensure!(values.len() == count, "expected {count} values, got {}", values.len());
         for (name, value) in names.iter().zip(values) {
@@ -82,7 +87,10 @@ impl Problem {
             );
         }
         ensure!(goal.literals().next().is_some(), "the goal is empty");
-        ensure!(goal.literals().all(|(&skill, _)| skill < count), "the goal names no skill of the {count}");
+        ensure!(
+            goal.literals().all(|(&skill, _)| skill < count),
+            "the goal names no skill of the {count}"
+        );
         Ok(Self { names, readings: scale.snap(values), goal })
     }
 

@@ -6,7 +6,7 @@
 use anyhow::{Result, ensure};
 use valuespace_env::robot::{Command, STILL};
 use valuespace_env::{
-    CONTROL_PERIOD, Colour, Disturbance, Disturber, Ending, Fact, Observe, Scenario, Scene,
+    CONTROL_PERIOD, Colour, Condition, Disturbance, Disturber, Ending, Observe, Scenario, Scene,
     Tabletop, Touch,
 };
 use valuespace_gym::{Action, Env, derive_seed, stream};
@@ -50,8 +50,8 @@ pub enum Event {
 pub struct Score {
     /// How the agent ended the episode, or `None` if it used up its budget of skill runs.
     pub verdict: Option<Verdict>,
-    /// The goal facts that are false in the simulator.
-    pub unmet: Vec<Fact>,
+    /// The conditions of the goal that are false in the simulator.
+    pub unmet: Vec<Condition>,
     pub skills: usize,
     /// The shortest plan, plus the skills that disturbances cost.
     pub fewest_skills: usize,
@@ -219,12 +219,7 @@ impl Episode {
             self.env.scenario().observe == Observe::State,
             "a problem must say where every block is, which pixels may hide"
         );
-        Problem::new(
-            self.grounded().names(),
-            &self.values()?,
-            self.scale(),
-            self.goal().skills()?,
-        )
+        Problem::new(self.grounded().names(), &self.values()?, self.scale(), self.goal().skills()?)
     }
 
     /// Interferes. The agent gets a new budget, and goes back to work if it had finished.
@@ -260,7 +255,7 @@ impl Episode {
         match &mut self.stopped {
             Some(Stopped { verdict, still_steps: 0 }) => Ok(Event::Ended(Score {
                 verdict: verdict.clone(),
-                unmet: self.env.unmet().collect(),
+                unmet: self.env.unmet().cloned().collect(),
                 skills: self.ledger.runs,
                 fewest_skills: self.ledger.fewest_skills(self.env.problem()),
             })),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use valuespace_env::observation::Sight;
 use valuespace_env::robot::{Command, STILL};
-use valuespace_env::{Fact, SETTLE_STEPS};
+use valuespace_env::{Condition, Fact, SETTLE_STEPS};
 use valuespace_gym::Action;
 use valuespace_nn::Mlp;
 use valuespace_skills::{Actor, outcome_value};
@@ -124,14 +124,14 @@ impl Repertoire {
         Ok((0..self.grounded.len()).map(|skill| self.view(skill, &sight).1.inputs()).collect())
     }
 
-    /// The goal "the skills with these outcomes are done".
-    pub fn goal(&self, facts: &[Fact]) -> Result<Goal> {
-        let axis = |fact: &Fact| {
+    /// The goal in which a fact holds if the skill with that outcome is done.
+    pub fn goal(&self, conditions: &[Condition]) -> Result<Goal> {
+        let skills = Condition::conjunction(conditions).try_map(|fact| {
             self.grounded
                 .find(schema_of(fact.predicate), fact.blocks())
                 .context("the goal names a block that is not in the scene")
-        };
-        Ok(Goal::done(facts.iter().map(axis).collect::<Result<Vec<_>>>()?, self.scale().done))
+        })?;
+        Ok(Goal::of_skills(&skills, self.scale().done))
     }
 
     fn sight(&self, observation: &[f32]) -> Result<Sight> {

@@ -9,7 +9,7 @@ use crate::{Agent, ValueKind};
 const SNAPSHOT: Format = Format { name: "skill-level snapshot", version: 1 };
 
 /// A task at the level of skills: it observes `Z`, and an action runs one skill. The reward is 1
-/// when the goal's facts hold after a run.
+/// when the goal holds after a run.
 pub struct SkillTabletop {
     env: SkillEnv<Tabletop>,
     /// If `None`, an episode has the budget of `run`.

@@ -65,7 +65,7 @@ fn a_refused_run_leaves_an_earlier_trace_alone() {
     fs::write(&trace, "earlier").unwrap();
     assert_refused(
         folder.path(),
-        "run --blocks 3 --goal 'near(blue,red), near(red,green), near(green,blue)' --trace trace.jsonl",
+        "run --blocks 4 --goal 'near(all, all)' --trace trace.jsonl",
         "no sequence of skills",
     );
     assert_eq!(fs::read_to_string(trace).unwrap(), "earlier");

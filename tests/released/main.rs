@@ -126,6 +126,6 @@ fn a_scenario_keeps_its_objects_and_facts() {
     assert_eq!(weight.position.unwrap().to_array(), [0.25, -0.3]);
     assert_eq!((mug.shape, mug.size.to_array()), (Shape::Cylinder, [0.07, 0.07, 0.08]));
     let names = scenario.block_names();
-    let goal: Vec<_> = scenario.goal.iter().map(|fact| fact.named(&names).to_string()).collect();
+    let goal: Vec<_> = scenario.goal.iter().map(|fact| fact.named(&names)).collect();
     assert_eq!(goal, ["in_drawer(eraser)", "in_drawer(weight)", "drawer_closed"]);
 }

@@ -75,7 +75,7 @@ impl Choices {
         ui.label("Seed");
         let seed = ui.add(TextEdit::singleline(&mut self.seed).desired_width(64.0));
         ui.label("Goal");
-        let hint = "such as on(red, blue), drawer_open";
+        let hint = "such as in_drawer(any), not drawer_open";
         let goal = ui
             .add(TextEdit::singleline(&mut self.goal).hint_text(hint).desired_width(f32::INFINITY));
         self.setup != before || seed.lost_focus() || goal.lost_focus()

@@ -1,9 +1,8 @@
-use valuespace_env::{Colour, Fact, Observe, Vec3};
+use valuespace_env::{Colour, Condition, Observe, Vec3};
 use valuespace_tabletop::Episode;
 use valuespace_vfs::{GroundedSkills, Scale};
 
 use super::Rgba;
-use crate::recording::fact_list;
 
 /// For the skills that are about no block.
 const NEUTRAL: Colour = [0.66, 0.72, 0.8];
@@ -25,7 +24,8 @@ pub struct Legend {
 impl Legend {
     pub fn of(episode: &Episode) -> Self {
         // Lines may break between facts, but not inside one.
-        let unbroken = |fact: &Fact| fact_list(&[*fact], episode).replace(' ', "\u{a0}");
+        let unbroken =
+            |part: &Condition| part.named(episode.grounded().objects()).replace(", ", ",\u{a0}");
         Self {
             grounded: episode.grounded().clone(),
             names: episode.grounded().names(),

@@ -104,8 +104,12 @@ pub(super) fn operators(rules: &RuleSet, outcomes: Outcomes, wanted: &[Symbol]) 
                 }
         }));
     }
-    let needed: Vec<Symbol> =
-        operators.iter().flat_map(|it| &it.needs).map(|it| it.symbol).chain(wanted.iter().copied()).collect();
+    let needed: Vec<Symbol> = operators
+        .iter()
+        .flat_map(|it| &it.needs)
+        .map(|it| it.symbol)
+        .chain(wanted.iter().copied())
+        .collect();
     let is_tracked =
         |atom: &Atom| matches!(atom.symbol, Symbol::Is(_)) || needed.contains(&atom.symbol);
     for operator in &mut operators {

@@ -16,7 +16,7 @@ use crate::agent::{Agent, MANIFEST};
 const CHECKPOINT: &str = "checkpoint.bin";
 const LOCK: &str = "train.lock";
 /// The version is raised when the saved state, the schedule or a budget changes.
-const FORMAT: Format = Format { name: "valuespace checkpoint", version: 2 };
+const FORMAT: Format = Format { name: "valuespace checkpoint", version: 3 };
 const MAX_CHECKPOINT_BYTES: u64 = 16 << 30;
 /// The most work that a crash or a power cut can cost.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);

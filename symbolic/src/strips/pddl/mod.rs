@@ -116,8 +116,10 @@ impl Pddl {
     fn requirements(&self) -> Vec<&str> {
         let has_not = self.goal.literals().any(|(_, sign)| !sign);
         let has_or = self.goal.conjuncts().iter().any(|part| matches!(part, Formula::Or(_)));
-        let beyond =
-            [has_not.then_some(":negative-preconditions"), has_or.then_some(":disjunctive-preconditions")];
+        let beyond = [
+            has_not.then_some(":negative-preconditions"),
+            has_or.then_some(":disjunctive-preconditions"),
+        ];
         [":strips"].into_iter().chain(beyond.into_iter().flatten()).collect()
     }
 
