@@ -14,6 +14,7 @@ mod rollout;
 mod skill_set;
 mod storage;
 mod strategy;
+mod tensorboard;
 mod trained;
 
 use std::sync::Arc;
@@ -33,6 +34,7 @@ use self::skill_set::OwnSkills;
 pub use self::skill_set::{Callback, REWARD, Skill};
 pub use self::storage::{load_theory, save_theory};
 pub use self::strategy::{PlannerKind, Strategy, StrategyLearner};
+pub use self::tensorboard::EventWriter;
 pub use self::trained::TrainedSkill;
 
 const NEVER_REWARDED: &str = "no episode ended with a positive reward while learning, so \

@@ -11,6 +11,7 @@ mod tabletop;
 mod theory;
 mod trained;
 mod vector;
+mod video;
 
 use pyo3::prelude::*;
 
@@ -44,6 +45,8 @@ mod _native {
     use crate::trained::TrainedSkill;
     #[pymodule_export]
     use crate::vector::Vector;
+    #[pymodule_export]
+    use crate::video::Video;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -234,3 +234,26 @@ class TrainedSkill:
     def seed(self, seed: int) -> None: ...
     def act(self, observation: Floats, deterministic: bool) -> Any: ...
     def critic(self, observation: Floats) -> float: ...
+
+@final
+class Video:
+    """A GIF of any env's frames beside live value bars. The skills in `shown` are marked as the
+    goal's and get bars first, and `goal` is a caption. The file appears at `finish`."""
+
+    def __new__(
+        cls,
+        path: Path,
+        names: Sequence[str],
+        shown: Sequence[int],
+        fps: float,
+        goal: str | None = None,
+    ) -> Video: ...
+    def add(
+        self,
+        frame: NDArray[np.uint8],
+        values: ArrayLike,
+        running: int | None,
+        planned: Sequence[int] = ...,
+    ) -> None: ...
+    def finish(self, ending: str | None = None) -> None: ...
+    def close(self) -> None: ...

@@ -11,9 +11,12 @@ use valuespace_tabletop::{Episode, Event, Poke, Score};
 /// Control steps for which news stays on show.
 const NEWS_STEPS: usize = 25;
 
+/// The values and the plan are drawn alike whatever the scene is.
 #[derive(Clone, Debug)]
-pub struct Moment {
-    pub scene: Scene,
+pub struct Moment<S = Scene> {
+    /// The number of moments before it.
+    pub index: usize,
+    pub scene: S,
     pub values: Vec<f32>,
     /// The plan whose first skill led here.
     pub plan: Option<Arc<Plan>>,
@@ -24,7 +27,11 @@ pub struct Moment {
     pub ending: Option<Arc<str>>,
 }
 
-impl Moment {
+impl<S> Moment<S> {
+    pub(crate) fn new(index: usize, scene: S, values: Vec<f32>) -> Self {
+        Self { index, scene, values, plan: None, last_run: None, news: None, ending: None }
+    }
+
     pub fn skill(&self) -> Option<usize> {
         self.plan.as_ref().map(|plan| plan.skills[0])
     }
@@ -60,8 +67,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(mut episode: Episode) -> Result<Self> {
-        let (scene, values) = (episode.scene().clone(), episode.values()?);
-        let now = Moment { scene, values, plan: None, last_run: None, news: None, ending: None };
+        let now = Moment::new(0, episode.scene().clone(), episode.values()?);
         Ok(Self { episode, now, news_age: 0, was_poked: false })
     }
 
@@ -75,6 +81,7 @@ impl Recorder {
 
     /// Takes one control step. No time passes in the moment that first has an ending.
     pub fn step(&mut self, input: &Input) -> Result<&Moment> {
+        self.now.index += 1;
         self.news_age += 1;
         self.now.news.take_if(|_| self.news_age > NEWS_STEPS);
         self.was_poked |= *input != Input::default();

@@ -187,7 +187,7 @@ impl Train {
         trained?;
         bars.iter().for_each(ProgressBar::finish);
         note(format_args!(
-            "finished in {}; the learning curves are in curves.svg and curves.csv",
+            "finished in {}; the learning curves are in curves.svg, curves.csv and tensorboard/",
             HumanDuration(started.elapsed())
         ));
         Ok(())

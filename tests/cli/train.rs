@@ -77,14 +77,16 @@ fn a_run_stopped_after_every_stage_on_other_threads_equals_one_whole_run() {
     output(folder, "train --out stopped --resume");
 
     let names = ["curves.csv", "curves.svg", "manifest.json", "rules.json", "weights.safetensors"];
-    for name in names {
+    let events = ["skill_reward-pick", "value_loss-stack", "policy_loss-critic"]
+        .map(|run| format!("tensorboard/{run}/events.out.tfevents.valuespace"));
+    for name in names.into_iter().chain(events.iter().map(String::as_str)) {
         assert!(
             fs::read(folder.join("whole").join(name)).unwrap()
                 == fs::read(folder.join("stopped").join(name)).unwrap(),
             "{name} differs"
         );
     }
-    assert_eq!(fs::read_dir(folder.join("stopped")).unwrap().count(), names.len());
+    assert_eq!(fs::read_dir(folder.join("stopped")).unwrap().count(), names.len() + 1);
     assert_refused(folder, "train --out whole", "already holds an agent");
     assert_refused(folder, "run --agent whole --observe pixels", "this agent cannot see");
     for words in ["run", "rules", "skills --chains 10"] {

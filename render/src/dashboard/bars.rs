@@ -9,7 +9,7 @@ use super::{Area, Dashboard, Legend, Sheet, theme};
 const LONGEST_LIST: usize = 23;
 const ROW_HEIGHT: f32 = 21.0;
 /// Longer names are cut short.
-pub(super) const NAME_CHARACTERS: usize = 25;
+pub(crate) const NAME_CHARACTERS: usize = 25;
 
 pub(super) fn height(legend: &Legend) -> f32 {
     ROW_HEIGHT * row_count(legend) as f32
@@ -31,7 +31,7 @@ fn row_count(legend: &Legend) -> usize {
     rows(legend).count() + if is_list(legend) { 1 } else { 2 }
 }
 
-pub(super) fn draw(board: &Dashboard, sheet: &mut Sheet, mut area: Area) {
+pub(super) fn draw<S>(board: &Dashboard<S>, sheet: &mut Sheet, mut area: Area) {
     let height = area.height() / row_count(board.legend) as f32;
     let size = (0.72 * height).min(if is_list(board.legend) { 13.0 } else { 11.0 });
     let mut bars = Bars { board, sheet, size };
@@ -49,14 +49,14 @@ pub(super) fn draw(board: &Dashboard, sheet: &mut Sheet, mut area: Area) {
     }
 }
 
-struct Bars<'a> {
-    board: &'a Dashboard<'a>,
+struct Bars<'a, S> {
+    board: &'a Dashboard<'a, S>,
     /// Its count of bars is the next axis to draw.
     sheet: &'a mut Sheet,
     size: f32,
 }
 
-impl Bars<'_> {
+impl<S> Bars<'_, S> {
     /// A row's pointer, its name and the rest.
     fn split(&self, mut row: Area) -> [Area; 3] {
         let name = if is_list(self.board.legend) { NAME_CHARACTERS } else { 20 };
@@ -81,9 +81,11 @@ impl Bars<'_> {
         let [_, name, rest] = self.split(row);
         self.sheet.text(Area { min: row.min, ..name }, self.size, theme::BRIGHT, "Skill values");
         let [bar, figures, tag] = self.split_single(rest);
-        let mut key = Area { max: tag.max, ..figures }.between(0.3, 1.0);
-        self.sheet.tick(key.cut_left(self.size).inset_by(0.0, 3.0), 0.3, 2.0, theme::BRIGHT);
-        self.sheet.text(key, 0.9 * self.size, theme::FAINT, "predicted");
+        if self.board.legend.shows_predictions {
+            let mut key = Area { max: tag.max, ..figures }.between(0.3, 1.0);
+            self.sheet.tick(key.cut_left(self.size).inset_by(0.0, 3.0), 0.3, 2.0, theme::BRIGHT);
+            self.sheet.text(key, 0.9 * self.size, theme::FAINT, "predicted");
+        }
         for reading in Reading::ALL {
             self.sheet.aligned(bar, reading.value(), 0.9 * self.size, theme::FAINT, reading.name());
         }

@@ -1,6 +1,6 @@
 //! Values over time, one lane a skill, with the skill runs as bands.
 
-use valuespace_env::{CONTROL_PERIOD, Vec2};
+use valuespace_env::Vec2;
 
 use super::bars::NAME_CHARACTERS;
 use super::sheet::text_width;
@@ -12,14 +12,17 @@ const LINE_HEIGHT: f32 = 16.0;
 const MIN_LANE_HEIGHT: f32 = 17.0;
 const MAX_LANE_HEIGHT: f32 = 34.0;
 
-pub(super) fn draw(board: &Dashboard, sheet: &mut Sheet, mut area: Area, span: usize) {
+pub(super) fn draw<S>(board: &Dashboard<S>, sheet: &mut Sheet, mut area: Area, span: usize) {
     let first = (board.moments.len() - 1).saturating_sub(span);
     let (legend, shown) = (board.legend, &board.moments[first..]);
     let mut heading = area.cut_top(LINE_HEIGHT);
     let gutter = text_width(NAME_CHARACTERS + 1, TEXT_SIZE);
     sheet.text(heading.cut_left(gutter), 12.0, theme::BRIGHT, "Values over time");
-    for (side, step) in [(0.0, first), (1.0, first + span)] {
-        let time = format!("{:.1} s", step as f32 * CONTROL_PERIOD);
+    for (side, step) in [(0.0, shown[0].index), (1.0, shown[0].index + span)] {
+        let time = match legend.period {
+            Some(period) => format!("{:.1} s", step as f32 * period),
+            None => format!("step {step}"),
+        };
         sheet.aligned(heading, side, TEXT_SIZE, theme::FAINT, &time);
     }
 
@@ -48,14 +51,14 @@ pub(super) fn draw(board: &Dashboard, sheet: &mut Sheet, mut area: Area, span: u
         }
         let lane = lane.inset_by(0.0, 0.14 * height);
         sheet.fill(Area { min: lane.at(0.0, 1.0), max: lane.max + Vec2::Y }, theme::TRACK);
-        let point = |(step, at): (usize, &Moment)| lane.at(share(step), 1.0 - at.values[axis]);
+        let point = |(step, at): (usize, &Moment<S>)| lane.at(share(step), 1.0 - at.values[axis]);
         let points = shown.iter().enumerate().map(point).collect();
         sheet.marks.push(Mark::Curve { points, base: lane.max.y, colour: legend.colour(axis) });
     }
 }
 
 /// Every skill if there is room. Else the running one, the goal's, the latest and the planned.
-fn lanes(board: &Dashboard, shown: &[Moment], room: usize) -> Vec<usize> {
+fn lanes<S>(board: &Dashboard<S>, shown: &[Moment<S>], room: usize) -> Vec<usize> {
     let (legend, now) = (board.legend, board.now());
     if legend.grounded.len() <= room {
         return (0..legend.grounded.len()).collect();

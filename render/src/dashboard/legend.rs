@@ -1,6 +1,7 @@
-use valuespace_env::{Colour, Condition, Observe, Vec3};
+use anyhow::Result;
+use valuespace_env::{CONTROL_PERIOD, Colour, Condition, Observe, PALETTE, Vec3};
 use valuespace_tabletop::Episode;
-use valuespace_vfs::{GroundedSkills, Scale};
+use valuespace_vfs::{GroundedSkill, GroundedSkills, Scale, Schema};
 
 use super::Rgba;
 
@@ -8,6 +9,8 @@ use super::Rgba;
 const NEUTRAL: Colour = [0.66, 0.72, 0.8];
 /// Darker blocks are lightened, or their bars would vanish on the panel.
 const LEAST_LUMA: f32 = 0.4;
+/// The blocks' colours without white and black.
+const HUES: usize = 8;
 
 /// What stays the same throughout an episode.
 #[derive(Clone, Debug)]
@@ -18,7 +21,11 @@ pub struct Legend {
     pub goal_axes: Vec<usize>,
     pub goal: String,
     pub observe: Observe,
+    /// The seconds that a step lasts, if they are known.
+    pub(super) period: Option<f32>,
+    pub(super) shows_predictions: bool,
     pub(super) block_colours: Vec<Rgba>,
+    skill_colours: Vec<Rgba>,
 }
 
 impl Legend {
@@ -26,6 +33,11 @@ impl Legend {
         // Lines may break between facts, but not inside one.
         let unbroken =
             |part: &Condition| part.named(episode.grounded().objects()).replace(", ", ",\u{a0}");
+        let block_colours =
+            Vec::from_iter(episode.scene().blocks().iter().map(|it| legible(it.colour)));
+        let first_blocks_colour = |skill: &GroundedSkill| {
+            skill.arguments.first().map_or(legible(NEUTRAL), |&block| block_colours[block])
+        };
         Self {
             grounded: episode.grounded().clone(),
             names: episode.grounded().names(),
@@ -33,13 +45,34 @@ impl Legend {
             observe: episode.env().scenario().observe,
             goal_axes: episode.goal().axes().collect(),
             goal: episode.env().problem().goal.iter().map(unbroken).collect::<Vec<_>>().join(", "),
-            block_colours: episode.scene().blocks().iter().map(|it| legible(it.colour)).collect(),
+            period: Some(CONTROL_PERIOD),
+            shows_predictions: true,
+            skill_colours: episode.grounded().iter().map(first_blocks_colour).collect(),
+            block_colours,
         }
     }
 
-    /// The colour of the skill's first block.
+    /// For some `skills` of any domain, which become the axes. `names` and `goal_axes` are those of
+    /// the whole domain, and a skill has the same colour whichever others come with it.
+    pub(crate) fn of_some(skills: &[usize], names: &[String], goal_axes: &[usize]) -> Result<Self> {
+        let schemas = skills.iter().map(|&skill| Schema::new(&names[skill], 0));
+        let grounded = GroundedSkills::new(schemas.collect(), Vec::new())?;
+        Ok(Self {
+            names: grounded.names(),
+            grounded,
+            scale: Scale::OUTCOME,
+            observe: Observe::State,
+            goal_axes: (0..skills.len()).filter(|&at| goal_axes.contains(&skills[at])).collect(),
+            goal: String::new(),
+            period: None,
+            shows_predictions: false,
+            skill_colours: skills.iter().map(|skill| legible(PALETTE[skill % HUES].1)).collect(),
+            block_colours: Vec::new(),
+        })
+    }
+
     pub fn colour(&self, axis: usize) -> Rgba {
-        self.grounded[axis].arguments.first().map_or(legible(NEUTRAL), |&it| self.block_colours[it])
+        self.skill_colours[axis]
     }
 }
 

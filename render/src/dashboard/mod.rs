@@ -1,4 +1,4 @@
-//! The values and the plan as pictures, for both the viewer and `run --video`.
+//! The values and the plan as pictures, for both the viewer and videos.
 //!
 //! Each panel adds plain [`Mark`]s to a [`Sheet`], and knows nothing of what paints them.
 
@@ -9,6 +9,9 @@ mod plan;
 mod sheet;
 mod views;
 
+use valuespace_env::Scene;
+
+pub(crate) use bars::NAME_CHARACTERS;
 pub use legend::Legend;
 pub use sheet::{Area, Mark, Rgba, Sheet, theme};
 
@@ -20,14 +23,14 @@ pub const MARGIN: f32 = 12.0;
 
 /// An episode up to the moment on show.
 #[derive(Clone, Copy)]
-pub struct Dashboard<'a> {
+pub struct Dashboard<'a, S = Scene> {
     pub legend: &'a Legend,
     /// Never empty.
-    pub moments: &'a [Moment],
+    pub moments: &'a [Moment<S>],
 }
 
-impl Dashboard<'_> {
-    pub fn now(&self) -> &Moment {
+impl<S> Dashboard<'_, S> {
+    pub fn now(&self) -> &Moment<S> {
         &self.moments[self.moments.len() - 1]
     }
 

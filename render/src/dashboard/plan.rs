@@ -9,7 +9,7 @@ const TEXT_SIZE: f32 = 12.0;
 const ROW_HEIGHT: f32 = 16.0;
 const CHIP_HEIGHT: f32 = 19.0;
 
-impl Dashboard<'_> {
+impl<S> Dashboard<'_, S> {
     /// The goal, any subgoal and rule in use, and any news. It is made to lie over the scene.
     pub fn caption(&self, sheet: &mut Sheet, area: Area) {
         let (now, goal) = (self.now(), format!("Goal: {}", self.legend.goal));

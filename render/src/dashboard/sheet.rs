@@ -167,7 +167,7 @@ impl Sheet {
     }
 
     /// Wraps at spaces, and takes the lines that it uses off the top of `area`.
-    fn paragraph(&mut self, area: &mut Area, size: f32, colour: Rgba, text: &str) {
+    pub(crate) fn paragraph(&mut self, area: &mut Area, size: f32, colour: Rgba, text: &str) {
         let (leading, room) = (1.4 * size, (area.width() / text_width(1, size)) as usize);
         let mut lines = textwrap::wrap(text, room);
         let fitting = ((area.height() + 0.01) / leading) as usize;

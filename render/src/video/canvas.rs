@@ -1,9 +1,9 @@
-//! Paints marks and the scene into pixels, one pixel a point.
+//! Paints marks and pictures into pixels, one pixel a point.
 
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use anyhow::{Context, Result};
 use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
-use valuespace_env::{Camera, Scene, Vec2};
+use valuespace_env::Vec2;
 
 use crate::dashboard::{Area, Mark, Rgba, theme};
 
@@ -17,27 +17,34 @@ impl Canvas {
     pub fn new(width: usize, height: usize, [red, green, blue, _]: Rgba) -> Result<Self> {
         let mut pixmap = Pixmap::new(width as u32, height as u32).context("the canvas is empty")?;
         pixmap.fill(Color::from_rgba8(red, green, blue, u8::MAX));
-        Ok(Self { pixmap, font: FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR)? })
+        Ok(Self { pixmap, font: font()? })
     }
 
-    /// Each pixel is the mean of four, which smooths the edges.
-    pub fn photograph(&mut self, camera: &Camera, scene: &Scene, area: Area) -> Result<()> {
-        let [left, top, columns, rows] =
-            [area.min.x, area.min.y, area.width(), area.height()].map(|length| length as usize);
-        let picture = camera.render(scene, 2 * columns, 2 * rows)?;
-        let width = self.pixmap.width() as usize;
-        let rows = self.pixmap.data_mut().as_chunks_mut::<4>().0.chunks_mut(width).skip(top);
-        for (row, fine) in rows.zip(picture.colour.chunks(2 * picture.width)) {
-            let (upper, lower) = fine.split_at(picture.width);
-            let quads = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);
-            for (pixel, (&[a, b], &[c, d])) in row[left..].iter_mut().zip(quads) {
-                for channel in 0..3 {
-                    let sum: u16 = [a, b, c, d].iter().map(|fine| u16::from(fine[channel])).sum();
-                    pixel[channel] = (sum / 4) as u8;
+    /// Fits a picture, given row by row, in the middle of `area`. Each pixel is the mean of those
+    /// that it covers, so a large picture gets smooth edges and a small one keeps its sharp ones.
+    pub fn picture(&mut self, pixels: &[[u8; 3]], width: usize, area: Area) {
+        let size = Vec2::new(width as f32, (pixels.len() / width) as f32);
+        let fitted = (size * ((area.max - area.min) / size).min_element()).round().max(Vec2::ONE);
+        let [[left, top], [columns, rows]] = [area.at(0.5, 0.5) - fitted / 2.0, fitted]
+            .map(|point| point.to_array().map(|it| it as usize));
+        let covered = |at: usize, ours: usize, theirs: usize| {
+            let first = at * theirs / ours;
+            first..((at + 1) * theirs / ours).max(first + 1)
+        };
+        let across = Vec::from_iter((0..columns).map(|column| covered(column, columns, width)));
+        let stride = self.pixmap.width() as usize;
+        let canvas = self.pixmap.data_mut().as_chunks_mut::<4>().0;
+        for (row, line) in canvas.chunks_mut(stride).skip(top).take(rows).enumerate() {
+            let down = covered(row, rows, pixels.len() / width);
+            for (pixel, across) in line[left..].iter_mut().zip(&across) {
+                let mut sums = [0; 3];
+                for fine in down.clone().flat_map(|y| &pixels[y * width..][across.clone()]) {
+                    sums.iter_mut().zip(fine).for_each(|(sum, &it)| *sum += usize::from(it));
                 }
+                let count = down.len() * across.len();
+                pixel[..3].copy_from_slice(&sums.map(|sum| (sum / count) as u8));
             }
         }
-        Ok(())
     }
 
     pub fn paint(&mut self, mark: &Mark) {
@@ -52,18 +59,8 @@ impl Canvas {
                 }
             }
             Mark::Curve { points, base, colour } => self.curve(points, *base, *colour),
-            Mark::Image { area, side, pixels } => self.image(*area, *side, pixels),
+            Mark::Image { area, side, pixels } => self.picture(pixels, *side, *area),
             Mark::Text { at, size, colour, text } => self.text(*at, *size, *colour, text),
-        }
-    }
-
-    /// One pixel of the picture to each of the canvas.
-    fn image(&mut self, area: Area, side: usize, pixels: &[[u8; 3]]) {
-        let (width, [left, top]) =
-            (self.pixmap.width() as usize, area.min.to_array().map(|it| it as usize));
-        let canvas = self.pixmap.data_mut().as_chunks_mut::<4>().0;
-        for (index, pixel) in pixels.iter().enumerate() {
-            canvas[(top + index / side) * width + left + index % side][..3].copy_from_slice(pixel);
         }
     }
 
@@ -96,7 +93,8 @@ impl Canvas {
             outline.draw(|x, y, coverage| {
                 let index =
                     (corner.y as usize + y as usize) * width + corner.x as usize + x as usize;
-                for (old, new) in pixels[index][..3].iter_mut().zip(colour) {
+                let Some(pixel) = pixels.get_mut(index) else { return };
+                for (old, new) in pixel[..3].iter_mut().zip(colour) {
                     *old = (f32::from(*old) + (f32::from(new) - f32::from(*old)) * coverage) as u8;
                 }
             });
@@ -112,6 +110,21 @@ impl Canvas {
             .map(|&[red, green, blue, _]| [red, green, blue])
             .collect()
     }
+}
+
+fn font() -> Result<FontRef<'static>> {
+    Ok(FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR)?)
+}
+
+/// `text` on one line, with `?` for each character that the font lacks.
+pub(super) fn printable(text: &str) -> Result<String> {
+    let font = font()?;
+    let replaced = |character: char| match character {
+        _ if character.is_whitespace() => ' ',
+        _ if character.is_control() || font.glyph_id(character).0 == 0 => '?',
+        _ => character,
+    };
+    Ok(text.chars().map(replaced).collect())
 }
 
 fn paint([red, green, blue, alpha]: Rgba) -> Paint<'static> {

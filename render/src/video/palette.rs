@@ -1,4 +1,4 @@
-//! One palette for a whole animation, so that what stands still neither flickers nor takes space.
+//! The 255 colours that stand for all those of some pictures.
 
 use std::cmp::Reverse;
 
@@ -9,6 +9,8 @@ use foldhash::HashMap;
 pub(super) const UNCHANGED: u8 = 255;
 /// The commonest colours are kept exactly. The rest of the palette is spread over all others.
 const EXACT: usize = 127;
+/// The quantiser learns from about this many colours at most, which bounds its time on photographs.
+const MOST_COLOURS: usize = 8192;
 
 pub(super) struct Palette(Vec<[u8; 3]>);
 
@@ -20,7 +22,11 @@ impl Palette {
         }
         let mut colours: Vec<[u8; 3]> = counts.keys().copied().collect();
         colours.sort_by_key(|colour| (Reverse(counts[colour]), *colour));
-        let all: Vec<u8> = colours.iter().flat_map(|&[r, g, b]| [r, g, b, u8::MAX]).collect();
+        if colours.len() <= usize::from(UNCHANGED) {
+            return Self(colours);
+        }
+        let some = colours.iter().step_by(colours.len().div_ceil(MOST_COLOURS));
+        let all: Vec<u8> = some.flat_map(|&[r, g, b]| [r, g, b, u8::MAX]).collect();
         // The quantiser needs more samples than a picture has colours.
         let spread =
             NeuQuant::new(1, usize::from(UNCHANGED) - EXACT, &all.repeat(8)).color_map_rgb();

@@ -1,11 +1,13 @@
-//! Learning curves, as a table and as a plot.
+//! Learning curves, as a table, as a plot and for TensorBoard.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use serde::{Deserialize, Serialize};
+use valuespace_agent::EventWriter;
 
 /// A chart's name in the table, its title and what its `x` axis counts.
 pub(super) type Chart = [&'static str; 3];
@@ -102,6 +104,19 @@ impl Curves {
             })?;
         }
         Ok(table)
+    }
+
+    /// Each curve is a TensorBoard run of its own. So its file only ever grows, and the series of
+    /// one chart are shown together.
+    pub fn write_events(&self, folder: &Path) -> Result<()> {
+        for Curve { chart, series, points } in &self.curves {
+            // The names may come from a checkpoint, and must not lead out of the folder.
+            let run = format!("{chart}-{series}").replace(['/', '\\', ':'], "_");
+            let mut events = EventWriter::create(&folder.join(run))?;
+            points.iter().for_each(|&(step, value)| events.scalar(chart, step as u64, value));
+            events.flush()?;
+        }
+        Ok(())
     }
 
     pub fn to_svg(&self) -> Result<String> {

@@ -193,6 +193,7 @@ impl RunFolder {
     }
 
     fn write_curves(&self, training: &Training) -> Result<()> {
+        training.curves.write_events(&self.path.join("tensorboard"))?;
         write_under_lock(&self.path.join("curves.csv"), training.curves.to_csv()?.as_bytes())?;
         write_under_lock(&self.path.join("curves.svg"), training.curves.to_svg()?.as_bytes())
     }
