@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use rand::{RngExt, SeedableRng};
 use valuespace::agent::PlannerKind;
-use valuespace::compose::{Budget, Skill, State, ValueSpace};
+use valuespace::compose::{Budget, Ending, Skill, State, ValueSpace};
 use valuespace::gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step};
+use valuespace::planners::Verdict;
 
 /// Where it is, where its target is, and four numbers that mean nothing.
 #[derive(Clone, Copy, Default)]
@@ -57,7 +58,7 @@ fn score(motion: Motion, check: Check) -> (usize, usize) {
     space.learn(env, State::Values, brief, &mut |_, _| Ok(())).unwrap();
     let play = |seed| space.run(env, &["go".into()], PlannerKind::Mpc, seed, 10).unwrap();
     let (won, lost): (Vec<_>, Vec<_>) = (0..200).map(play).partition(|it| it.success);
-    (won.len(), lost.iter().filter(|it| it.ending.contains("goal holds")).count())
+    (won.len(), lost.iter().filter(|it| it.ending == Ending::Halted(Verdict::Done)).count())
 }
 
 fn to_target(it: &[f32], speed: f32) -> [f32; 2] {

@@ -2,6 +2,7 @@
 //! that units do not matter. Declared bounds say too little: they are often infinite or loose.
 //! The normaliser then goes into each network's first layer, and what is kept takes plain observations.
 
+use serde::{Deserialize, Serialize};
 use valuespace_gym::Bounds;
 use valuespace_nn::Mlp;
 
@@ -12,8 +13,8 @@ const MEDIAN_ROWS: usize = 512;
 /// A network has to relearn an entry that is rescaled, so one stays unless it is this far off.
 const TOLERANCE: f32 = 4.0;
 
-#[derive(Clone, Debug)]
-pub(super) struct Normaliser {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Normaliser {
     centres: Vec<f32>,
     factors: Vec<f32>,
 }
@@ -45,6 +46,17 @@ impl Normaliser {
             1.0 / [seen, high - low].into_iter().find(|it| it.is_normal()).unwrap_or(1.0)
         };
         Self { factors: deviations.iter().zip(&bounds.0).map(factor).collect(), centres }
+    }
+
+    /// A convolution takes every pixel alike, so the first `count` entries get the widest's scale.
+    pub fn with_one_scale_for(mut self, count: usize) -> Self {
+        let factor = self.factors[..count].iter().copied().fold(f32::MAX, f32::min);
+        self.factors[..count].fill(2.0 * factor);
+        self
+    }
+
+    pub fn width(&self) -> usize {
+        self.centres.len()
     }
 
     /// Takes those entries of `newer` for which its own no longer fit.

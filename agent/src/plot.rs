@@ -4,7 +4,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use valuespace_gym::files::{FileKind, legal_in_xml};
 use valuespace_vfs::Reading;
 
-use super::Rollout;
+use crate::rollout::Rollout;
 
 pub const PLOT: FileKind = FileKind {
     name: "plot",

@@ -1,190 +1,230 @@
-//! Users' skills as a [`SkillSet`], with one more axis for the env's own reward.
+//! A domain's skills among the objects of one episode, as a [`SkillSet`](valuespace_vfs::SkillSet).
+//!
+//! `Z` has one more axis than there are skills, for the env's own reward.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use valuespace_gym::{Action, Env};
-use valuespace_nn::Mlp;
-use valuespace_skills::outcome_value;
-use valuespace_vfs::{Estimator, GroundedSkills, Reading, Scale, Schema, Skills, StopRule, Values};
+use anyhow::{Result, ensure};
+use valuespace_gym::{Action, Status};
+use valuespace_vfs::{Estimator, GroundedSkills, Reading, Scale, Skills, StopRule, Values};
 
-use super::flagged::unflagged;
+use crate::domain::{Domain, SkillSchema};
+use crate::error::Error;
+use crate::roster::Roster;
+use crate::values::ValueNets;
 
-/// The goal "the env ends the episode with a positive reward".
-pub const REWARD: &str = "reward";
-const MAX_SKILLS: usize = 200;
 const SETTLE_STEPS: usize = 2;
+const SCALE: Scale = Scale::OUTCOME;
 
-/// A function of one observation.
-pub type Callback<T> = Arc<dyn Fn(&[f32]) -> Result<T> + Send + Sync>;
-
-/// A skill needs a value, a success check or both.
 #[derive(Clone)]
-pub struct Skill {
-    pub name: String,
-    pub policy: Callback<Action>,
-    /// From 0 to 1: "cannot" below 0.2, "done" from 0.75, and "can" between.
-    pub value: Option<Callback<f32>>,
-    /// Whether its outcome holds. It is used to learn a value and to score episodes.
-    pub success: Option<Callback<bool>>,
-    pub max_steps: usize,
-}
-
-/// Its observations are those of a [`Flagged`](super::flagged::Flagged) env.
-#[derive(Clone)]
-pub(super) struct OwnSkills {
-    pub list: Arc<[Skill]>,
-    /// For each skill, its learned value if it has one.
-    pub nets: Vec<Option<Arc<Mlp>>>,
-    /// Whether planners get the raw observation as a latent, in place of the values.
+pub(crate) struct DomainSkills {
+    pub domain: Box<dyn Domain>,
+    pub roster: Arc<Roster>,
+    /// Whether a skill whose value is yet to be learned reads "can", rather than being an error.
+    pub is_guessing: bool,
+    /// Whether planners get the raw observation as a latent, and [concealed](conceal) values.
     pub shows_observation: bool,
-    /// Whether `values` applies [`conceal`](Self::conceal).
-    hides_values: bool,
-    rest: Option<Action>,
-    grounded: GroundedSkills,
+    schemas: Arc<[SkillSchema]>,
+    nets: ValueNets,
+    grounded: Arc<GroundedSkills>,
 }
 
-impl OwnSkills {
-    pub fn new(list: Vec<Skill>, rest: Option<Action>) -> Result<Self> {
-        ensure!(
-            (1..=MAX_SKILLS).contains(&list.len()),
-            "give 1 to {MAX_SKILLS} skills, not {}",
-            list.len()
-        );
-        for (index, Skill { name, value, success, max_steps, .. }) in list.iter().enumerate() {
-            ensure!(
-                name != REWARD && list[..index].iter().all(|other| other.name != *name),
-                "the name {name:?} is taken: each skill needs its own, and not {REWARD:?}"
-            );
-            ensure!(
-                value.is_some() || success.is_some(),
-                "`{name}` needs a value or a success check"
-            );
-            ensure!(*max_steps > 0, "`{name}` needs at least one step");
+impl DomainSkills {
+    /// For the episode that `observation` is from.
+    pub fn new(mut domain: Box<dyn Domain>, nets: ValueNets, observation: &[f32]) -> Result<Self> {
+        let roster = Roster::of(&domain.objects(observation)?)?;
+        Self::among(domain, nets, roster.into())
+    }
+
+    pub fn among(domain: Box<dyn Domain>, nets: ValueNets, roster: Arc<Roster>) -> Result<Self> {
+        let schemas: Arc<[_]> = domain.schemas().into();
+        if !nets.is_empty() {
+            nets.inputs.check(&roster)?;
         }
-        let names = list.iter().map(|skill| skill.name.as_str()).chain([REWARD]);
-        let grounded =
-            GroundedSkills::new(names.map(|name| Schema::new(name, 0)).collect(), Vec::new())?;
-        let nets = vec![None; list.len()];
+        let grounded = roster.ground(&schemas)?.into();
         Ok(Self {
-            list: list.into(),
-            nets,
+            domain,
+            roster,
+            is_guessing: false,
             shows_observation: false,
-            hides_values: false,
-            rest,
+            schemas,
+            nets,
             grounded,
         })
     }
 
-    pub fn reward_axis(&self) -> usize {
-        self.list.len()
+    /// The number of skills, which is also the reward's axis.
+    pub fn count(&self) -> usize {
+        self.grounded.len() - 1
     }
 
-    pub fn lacks_values(&self) -> bool {
-        self.list.iter().zip(&self.nets).any(|(skill, net)| skill.value.is_none() && net.is_none())
+    pub fn names(&self) -> Vec<String> {
+        (0..self.count()).map(|skill| self.grounded.name(skill)).collect()
     }
 
-    pub fn latent_width(&self, env: &dyn Env) -> usize {
-        if self.shows_observation { env.observation_space().size() } else { 0 }
+    pub fn schema(&self, skill: usize) -> &SkillSchema {
+        &self.schemas[self.grounded[skill].schema]
     }
 
-    pub fn settle_steps(&self) -> usize {
-        if self.rest.is_some() { SETTLE_STEPS } else { 0 }
-    }
-
-    /// Where planners are shown the observation, every skill reads "can" to them until the end.
-    pub fn conceal(&self, values: &mut [f32]) {
-        if self.shows_observation && values[..self.list.len()].iter().any(|&value| value > 0.0) {
-            values[..self.list.len()].fill(Reading::Can.value());
+    pub fn scene(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
+        if self.roster.is_empty() {
+            ensure!(observation.iter().all(|it| it.is_finite()), "the observation is not finite");
+            return Ok(observation.to_vec());
         }
+        self.roster.scene(&self.domain.objects(observation)?)
     }
 
-    pub fn as_planners_see_them(&self) -> Self {
-        Self { hides_values: true, ..self.clone() }
+    /// What its success check says, if it has one.
+    pub fn check(&mut self, skill: usize, observation: &[f32]) -> Result<Option<bool>> {
+        let has_check = self.schema(skill).has_check;
+        has_check.then(|| self.domain.holds(&self.grounded[skill], observation)).transpose()
     }
 
-    /// By the success check, or else by the value.
-    pub fn holds(&mut self, skill: usize, observation: &[f32]) -> Result<bool> {
-        match self.list.get(skill).and_then(|skill| skill.success.as_ref()) {
-            Some(success) => success(unflagged(observation)),
-            None => Ok(self.value(skill, observation)? >= Scale::OUTCOME.done),
+    /// The values of some of the skills. `scene` is only read for those that are learned.
+    pub fn read(
+        &mut self,
+        skills: Range<usize>,
+        scene: &[f32],
+        observation: &[f32],
+    ) -> Result<Vec<f32>> {
+        let mut values = vec![0.0; skills.len()];
+        for (value, skill) in values.iter_mut().zip(skills.clone()) {
+            if self.schema(skill).has_value {
+                *value = self.domain.value(&self.grounded[skill], observation)?;
+                ensure!(
+                    (0.0..=1.0).contains(value),
+                    "the value of `{}` is {value}, outside [0, 1]",
+                    self.grounded.name(skill)
+                );
+            }
+        }
+        self.with_learned(skills, values, scene)
+    }
+
+    /// The values of some of the skills, given those of the ones that bring their own.
+    pub fn with_learned(
+        &self,
+        skills: Range<usize>,
+        mut values: Vec<f32>,
+        scene: &[f32],
+    ) -> Result<Vec<f32>> {
+        let mut start = 0;
+        for group in self.grounded[skills].chunk_by(|a, b| a.schema == b.schema) {
+            let (schema, values) =
+                (&self.schemas[group[0].schema], &mut values[start..][..group.len()]);
+            start += group.len();
+            if !schema.has_value {
+                let guess = || self.is_guessing.then(|| vec![Reading::Can.value(); group.len()]);
+                let missing = || {
+                    Error::NotLearned(format!(
+                        "`{}` has no value yet: call learn first",
+                        schema.name
+                    ))
+                };
+                let learned = self.nets.read((&self.roster, scene), schema, group)?;
+                values.copy_from_slice(&learned.or_else(guess).ok_or_else(missing)?);
+            }
+            // A predicate must never be tried, even as a long shot.
+            let untrue = values.iter_mut().filter(|it| schema.is_predicate() && **it < SCALE.done);
+            untrue.for_each(|value| *value = 0.0);
+        }
+        Ok(values)
+    }
+
+    fn observe(&mut self, skills: Range<usize>, observation: &[f32]) -> Result<Vec<f32>> {
+        let is_learned = skills.clone().any(|skill| !self.schema(skill).has_value);
+        let scene = if is_learned { self.scene(observation)? } else { Vec::new() };
+        self.read(skills, &scene, observation)
+    }
+}
+
+/// `Z`, from the skills' values and from how the env's last step ended.
+pub(crate) fn with_reward(mut values: Vec<f32>, status: Status, reward: f32) -> Vec<f32> {
+    let is_over = status == Status::Terminated;
+    // Nothing can be run once the episode has ended.
+    values.iter_mut().filter(|it| is_over && **it < SCALE.done).for_each(|it| *it = 0.0);
+    values.push(f32::from(is_over && reward > 0.0));
+    values
+}
+
+/// Where planners are shown the observation, every skill reads "can" to them until the end.
+pub(crate) fn conceal(values: &mut [f32], schemas: &[SkillSchema]) {
+    if values[..schemas.len()].iter().any(|&value| value > 0.0) {
+        for (value, schema) in values.iter_mut().zip(schemas) {
+            *value = if schema.is_predicate() { 0.0 } else { Reading::Can.value() };
         }
     }
 }
 
-impl Skills for OwnSkills {
+impl Skills for DomainSkills {
     fn grounded(&self) -> &GroundedSkills {
         &self.grounded
     }
 
     fn stop_rule(&self, skill: usize) -> StopRule {
         StopRule {
-            finished: Scale::OUTCOME.done,
+            finished: SCALE.done,
             patience: 1,
             collapsed: 0.02,
-            max_steps: self.list.get(skill).map_or(0, |skill| skill.max_steps),
-            settle_steps: self.settle_steps(),
+            max_steps: self.schemas.get(self.grounded[skill].schema).map_or(0, |it| it.max_steps),
+            settle_steps: self.domain.rest().map_or(0, |_| SETTLE_STEPS),
         }
     }
 
     fn rest(&self) -> Action {
-        self.rest.clone().unwrap_or(Action::Continuous(Vec::new()))
+        self.domain.rest().unwrap_or(Action::NONE)
+    }
+
+    fn begin(&mut self, skill: usize, observation: &[f32]) -> Result<()> {
+        self.domain.begin(&self.grounded[skill], observation)
     }
 
     fn act(&mut self, skill: usize, observation: &[f32]) -> Result<Action> {
-        (self.list[skill].policy)(unflagged(observation))
+        self.domain.act(&self.grounded[skill], observation)
+    }
+
+    fn has_finished(&mut self, skill: usize, observation: &[f32]) -> Result<Option<bool>> {
+        let asks = self.schema(skill).finishes_itself;
+        asks.then(|| self.domain.has_finished(&self.grounded[skill], observation)).transpose()
     }
 }
 
-impl Values for OwnSkills {
+impl Values for DomainSkills {
     fn scale(&self) -> Scale {
-        Scale::OUTCOME
+        SCALE
     }
 
     fn value(&mut self, skill: usize, observation: &[f32]) -> Result<f32> {
-        let (observation, &[is_over, is_rewarded]) =
-            observation.split_last_chunk().context("no flags")?;
-        let Some(Skill { name, value, .. }) = self.list.get(skill) else { return Ok(is_rewarded) };
-        let value = match (value, &self.nets[skill]) {
-            (Some(value), _) => value(observation)?,
-            (None, net) => {
-                let net = net
-                    .as_ref()
-                    .with_context(|| format!("`{name}` has no value yet: call learn first"))?;
-                let (expected, actual) = (net.inputs(), observation.len());
-                ensure!(
-                    expected == actual,
-                    "values were learned on observations of {expected} numbers, not {actual}"
-                );
-                ensure!(
-                    observation.iter().all(|it| it.is_finite()),
-                    "the observation is not finite"
-                );
-                outcome_value(&net.predict(observation)?)
-            }
-        };
-        ensure!((0.0..=1.0).contains(&value), "the value of `{name}` is {value}, outside [0, 1]");
-        // Nothing can be run once the episode has ended.
-        Ok(if is_over > 0.0 && value < Scale::OUTCOME.done { 0.0 } else { value })
+        let skills = skill..self.count().min(skill + 1);
+        Ok(self.observe(skills, observation)?.pop().unwrap_or(0.0))
     }
 
     fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
-        let values = (0..self.grounded.len()).map(|skill| self.value(skill, observation));
-        let mut values = values.collect::<Result<Vec<_>>>()?;
-        if self.hides_values {
-            self.conceal(&mut values);
+        let mut values = self.observe(0..self.count(), observation)?;
+        if self.shows_observation {
+            conceal(&mut values, &self.schemas);
         }
-        Ok(values)
+        Ok(with_reward(values, Status::Running, 0.0))
     }
 }
 
-impl Estimator for OwnSkills {
+impl Estimator for DomainSkills {
     fn latent(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
-        Ok(if self.shows_observation { unflagged(observation).to_vec() } else { Vec::new() })
+        Ok(if self.shows_observation { observation.to_vec() } else { Vec::new() })
     }
-}
 
-/// Without a rest action, waiting takes no step.
-pub(super) fn is_idle(action: &Action) -> bool {
-    matches!(action, Action::Continuous(entries) if entries.is_empty())
+    /// A flat observation may be a partial view. Objects are taken to show the whole state.
+    fn landmark(&mut self, observation: &[f32]) -> Result<u64> {
+        if !self.roster.is_empty() {
+            return Ok(0);
+        }
+        let mut hasher = DefaultHasher::new();
+        observation.iter().for_each(|it| it.to_bits().hash(&mut hasher));
+        if observation.is_empty() {
+            self.domain.record(observation)?.hash(&mut hasher);
+        }
+        Ok(hasher.finish())
+    }
 }

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::Strategy;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -12,9 +11,13 @@ use valuespace_gym::files::read_limited;
 use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
 use valuespace_symbolic::Theory;
 
-use super::ValueSpace;
+use crate::error::Error;
+use crate::report::Report;
+use crate::space::{Learned, ValueSpace};
+use crate::strategy::Strategy;
+use crate::values::{Inputs, ValueNets};
 
-const FORMAT: Format = Format { name: "valuespace value space", version: 2 };
+const FORMAT: Format = Format { name: "valuespace value space", version: 3 };
 const THEORY_FORMAT: Format = Format { name: "valuespace theory", version: 1 };
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -27,6 +30,13 @@ struct Header {
     theory: Option<Arc<Theory>>,
 }
 
+/// What follows that from version 3.
+#[derive(Default, Serialize, Deserialize)]
+struct Additions {
+    inputs: Arc<Inputs>,
+    report: Option<Report>,
+}
+
 pub(super) fn write(
     path: &Path,
     format: Format,
@@ -37,15 +47,19 @@ pub(super) fn write(
     format.kind().write(path, &format.seal(&(header, save_networks(networks)?, layout))?)
 }
 
-pub(super) fn read<T: DeserializeOwned>(
+/// `upgrade` makes today's header of one from before version 3.
+pub(super) fn read<Old: DeserializeOwned, T: DeserializeOwned>(
     path: &Path,
     format: Format,
+    upgrade: fn(Old) -> T,
 ) -> Result<(T, Networks, Option<String>)> {
     let bytes = read_limited(path, MAX_BYTES)?;
     let open = || {
-        let (header, weights, layout): (T, Vec<u8>, _) = match format.as_in(&bytes) {
-            first @ Format { version: 1, .. } => first.open(&bytes).map(|(a, b)| (a, b, None))?,
-            format => format.open(&bytes)?,
+        let format = format.as_in(&bytes);
+        let (header, weights, layout): (T, Vec<u8>, _) = match format.version {
+            1 => format.open(&bytes).map(|(header, weights)| (upgrade(header), weights, None))?,
+            2 => format.open(&bytes).map(|(header, weights, it)| (upgrade(header), weights, it))?,
+            _ => format.open(&bytes)?,
         };
         anyhow::Ok((header, load_networks(&weights)?, layout))
     };
@@ -62,56 +76,50 @@ pub fn load_theory(path: &Path) -> Result<Theory> {
 }
 
 impl ValueSpace {
-    /// Saves the learned values, model, policy and rules, but not the skills' own code.
+    /// Saves the learned values, model, policy, rules and report, but not the skills' own code.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let values = self
-            .skills
-            .nets
-            .iter()
-            .enumerate()
-            .map(|(skill, net)| (format!("value{skill}"), net.clone()));
-        let Strategy { model, policy, theory } = self.strategy.clone();
-        let strategy = [("model".into(), model), ("policy".into(), policy)];
-        let networks =
-            values.chain(strategy).filter_map(|(name, net)| Some((name, Mlp::clone(&*net?))));
-        let networks: Networks = networks.collect();
+        let Learned { nets, strategy, shows_observation, is_unrewarded, report } =
+            self.learned.clone();
+        let values = (0..).zip(nets.nets).map(|(schema, net)| (format!("value{schema}"), net));
+        let Strategy { model, policy, theory } = strategy;
+        let networks = values.chain([("model".into(), model), ("policy".into(), policy)]);
+        let networks: Networks =
+            networks.filter_map(|(name, net)| Some((name, Mlp::clone(&*net?)))).collect();
         ensure!(
             !networks.is_empty() || theory.is_some(),
-            "nothing has been learned, so there is nothing to save"
+            Error::NotLearned("nothing has been learned, so there is nothing to save".into())
         );
-        let header = Header {
-            names: self.names(),
-            shows_observation: self.skills.shows_observation,
-            is_unrewarded: self.is_unrewarded,
-            theory,
-        };
-        write(path, FORMAT, header, &networks, &self.layout)
+        let header = Header { names: self.signatures(), shows_observation, is_unrewarded, theory };
+        let additions = Additions { inputs: nets.inputs, report };
+        write(path, FORMAT, (header, additions), &networks, &self.layout)
     }
 
     /// Takes what [`save`](Self::save) wrote for the same skills in the same order.
     pub fn load(&mut self, path: &Path) -> Result<()> {
-        let (Header { names, shows_observation, is_unrewarded, theory }, mut networks, layout) =
-            read(path, FORMAT)?;
+        let ((header, Additions { inputs, report }), mut networks, layout) =
+            read(path, FORMAT, |header: Header| (header, Additions::default()))?;
+        let (Header { names, shows_observation, is_unrewarded, theory }, ours) =
+            (header, self.signatures());
+        let path = path.display();
         ensure!(
-            names == self.names(),
-            "{} was saved for the skills {names:?}, not {:?}",
-            path.display(),
-            self.names()
+            names == ours,
+            Error::Mismatch(format!("{path} was saved for the skills {names:?}, not {ours:?}"))
         );
         let mut take = |name: &str| networks.remove(name).map(Arc::new);
-        let nets: Vec<_> = (0..names.len()).map(|skill| take(&format!("value{skill}"))).collect();
+        let nets: Vec<_> = (0..names.len()).map(|schema| take(&format!("value{schema}"))).collect();
         let strategy = Strategy { model: take("model"), policy: take("policy"), theory };
-        for (skill, net) in self.skills.list.iter().zip(&nets).filter(|_| strategy.policy.is_some())
-        {
+        for (schema, net) in self.domain.schemas().iter().zip(&nets) {
+            let name = &schema.name;
             ensure!(
-                skill.value.is_some() != net.is_some(),
-                "`{}` must bring its own value exactly if it did when {} was saved",
-                skill.name,
-                path.display()
+                schema.has_value != net.is_some() || strategy.policy.is_none(),
+                Error::Mismatch(format!(
+                    "`{name}` must bring its own value exactly if it did when {path} was saved"
+                ))
             );
         }
-        (self.skills.nets, self.skills.shows_observation) = (nets, shows_observation);
-        (self.strategy, self.is_unrewarded, self.layout) = (strategy, is_unrewarded, layout);
+        let nets = ValueNets { inputs, nets };
+        self.learned = Learned { nets, strategy, shows_observation, is_unrewarded, report };
+        (self.data, self.unfinished, self.layout) = (None, None, layout);
         Ok(())
     }
 }

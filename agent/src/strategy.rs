@@ -53,6 +53,15 @@ impl Strategy {
         self.theory.as_ref().context("no rules have been learned")
     }
 
+    /// Whether it has the part that this kind of planner needs.
+    pub fn serves(&self, kind: PlannerKind) -> bool {
+        match kind {
+            PlannerKind::Mpc | PlannerKind::Search => self.model.is_some(),
+            PlannerKind::Policy => self.policy.is_some(),
+            PlannerKind::Symbolic => self.theory.is_some(),
+        }
+    }
+
     /// A planner for one episode. `latent_width` is that of a slot of the states' latents, or 0.
     pub fn planner(
         &self,

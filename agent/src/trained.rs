@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 use valuespace_gym::envelope::Format;
 use valuespace_gym::{ActionSpace, Env, VectorEnv, stream};
 use valuespace_nn::{Mlp, Networks};
@@ -8,14 +9,15 @@ use valuespace_skills::{Actor, Ppo, PpoConfig};
 
 use super::footprint::{COPIES_OF_WEIGHTS, ensure_fits};
 use super::normalised_env::{MOST_KEPT, Normalising};
-use super::{Watch, storage};
+use crate::learning::Watch;
+use crate::storage;
 
 const FORMAT: Format = Format { name: "valuespace skill", version: 2 };
 /// The most pauses in which progress is reported.
 const STAGES: usize = 20;
 
 /// A policy and its critic, trained by PPO on a user's env.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrainedSkill {
     pub actor: Actor,
     pub critic: Mlp,
@@ -72,7 +74,8 @@ impl TrainedSkill {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let (space, mut networks, layout): (ActionSpace, _, _) = storage::read(path, FORMAT)?;
+        let (space, mut networks, layout): (ActionSpace, _, _) =
+            storage::read(path, FORMAT, |old| old)?;
         let mut take = |name| {
             networks.remove(name).with_context(|| format!("{} lacks its {name}", path.display()))
         };

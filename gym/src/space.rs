@@ -38,6 +38,9 @@ pub enum Action {
 }
 
 impl Action {
+    /// What a controller gives for a rest in an env that has no action for it. It takes no step.
+    pub const NONE: Self = Self::Continuous(Vec::new());
+
     /// The clipped entries of a valid continuous action.
     pub fn continuous<const N: usize>(&self) -> Result<[f32; N]> {
         let Self::Continuous(values) = self else {

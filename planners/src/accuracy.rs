@@ -1,5 +1,7 @@
+use serde::{Deserialize, Serialize};
+
 /// How well changes were predicted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Accuracy {
     pub happened: usize,
     pub predicted: usize,

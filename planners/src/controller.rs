@@ -56,6 +56,7 @@ pub struct Controller {
     chosen_from: Vec<f32>,
     /// Control steps of rest since the last plan.
     waited: usize,
+    has_regressed: bool,
     /// Why it last gave up, and the readings there. A diagnosis takes many plans.
     impasse: Option<(Vec<f32>, Impasse)>,
     verdict: Option<Verdict>,
@@ -83,6 +84,7 @@ impl Controller {
             running: None,
             chosen_from: Vec::new(),
             waited: 0,
+            has_regressed: false,
             impasse: None,
             verdict: None,
         })
@@ -101,13 +103,19 @@ impl Controller {
         self.running.as_ref().map(|(_, record)| &record.plan)
     }
 
+    /// The control steps of that skill's run so far.
+    pub fn steps_of_run(&self) -> usize {
+        self.running.as_ref().map_or(0, |(run, _)| run.steps())
+    }
+
     pub fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
         checked_values(self.skills.as_mut(), observation)
     }
 
     /// Forgets what has failed, for when someone else has changed the scene.
     pub fn forget(&mut self) {
-        (self.memory, self.waited, self.impasse, self.verdict) = Default::default();
+        (self.memory, self.waited, self.has_regressed, self.impasse, self.verdict) =
+            Default::default();
     }
 
     /// Drops the running skill, with no report.
@@ -142,7 +150,7 @@ impl Controller {
         }
         let after = self.values(observation)?;
         let record = RunRecord { after, stop: run.stop(), steps: run.steps(), ..record };
-        self.remember(&record, observation);
+        self.remember(&record, observation)?;
         Ok(Order::Report(record))
     }
 
@@ -150,8 +158,8 @@ impl Controller {
     pub fn act(&mut self, observation: &[f32]) -> Result<Option<Action>> {
         while self.verdict.is_none() {
             match self.next(observation)? {
-                Order::Act(action) => return Ok(Some(action)),
-                Order::Report(_) => {}
+                Order::Act(action) if action != Action::NONE => return Ok(Some(action)),
+                Order::Act(_) | Order::Report(_) => {}
                 Order::Halt(verdict) => self.verdict = Some(verdict),
             }
         }
@@ -208,12 +216,17 @@ impl Controller {
         Ok(Order::Act(self.skills.rest()))
     }
 
-    fn remember(&mut self, record: &RunRecord, observation: &[f32]) {
+    fn remember(&mut self, record: &RunRecord, observation: &[f32]) -> Result<()> {
         let after = self.skills.scale().snap(&record.after);
         let succeeded = after[record.skill()] == Reading::Done.value();
         self.memory.record(&self.chosen_from, record.skill(), succeeded);
         let needed = record.plan.skills.get(1).copied().filter(|_| succeeded);
-        self.memory.arrive(&after, self.skills.landmark(observation), needed);
+        // Runs that undo a part of the goal and then redo it are a circle, wherever they lead.
+        self.has_regressed |=
+            self.goal.distance(&record.after) > self.goal.distance(&record.before);
+        let landmark = if self.has_regressed { 0 } else { self.skills.landmark(observation)? };
+        self.memory.arrive(&after, landmark, needed);
+        Ok(())
     }
 }
 

@@ -2,7 +2,6 @@
 
 use anyhow::{Result, ensure};
 use rand::RngExt;
-use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
 use valuespace_vfs::{GroundedSkills, Reading, Schema, SkillSet};
@@ -94,7 +93,8 @@ impl<'a> Experience<'a> {
         Ok(Self { groups, runs, favourite: None })
     }
 
-    /// Makes a policy spend half of its learning on the goal that this one skill is done.
+    /// Makes a policy spend half of its learning on the goal that this schema, which takes no
+    /// objects, is done.
     pub fn favouring(self, favourite: Option<usize>) -> Self {
         Self { favourite, ..self }
     }

@@ -11,11 +11,16 @@ pub struct Prediction {
     pub chance: f32,
 }
 
-/// Which skills a planner considers. It tries the narrow set first.
+/// Which skills a planner considers. It tries each set in turn, and skips an empty one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Breadth {
+    Named,
     Narrow,
     All,
+}
+
+impl Breadth {
+    pub const IN_TURN: [Self; 3] = [Self::Named, Self::Narrow, Self::All];
 }
 
 /// What one skill does to a state vector. Only the first two methods are required.
@@ -47,7 +52,7 @@ pub trait Model: Send {
 
     /// The skills to consider, in groups of the same kind. A shooter draws a group first, so that
     /// a kind with many members does not crowd out the rest.
-    fn choices(&self, _goal: &Goal, _breadth: Breadth) -> Vec<Vec<usize>> {
-        vec![(0..self.skill_count()).collect()]
+    fn choices(&self, _goal: &Goal, breadth: Breadth) -> Vec<Vec<usize>> {
+        Vec::from_iter((breadth != Breadth::Named).then(|| (0..self.skill_count()).collect()))
     }
 }

@@ -14,7 +14,7 @@ use valuespace_nn::loss::{argmax, cross_entropy, softmax};
 use valuespace_nn::{Learner, Mlp};
 use valuespace_vfs::{Goal, GroundedSkill, GroundedSkills, Reading, Scale, Schema};
 
-use crate::relations::{Summary, is_unnamed_pair, one_hot};
+use crate::relations::{Summary, has_many_schemas, is_crowded, is_unnamed_pair, one_hot, widened};
 use crate::{Breadth, Experience, Model, Prediction};
 
 const HIDDEN: [usize; 2] = [96, 64];
@@ -23,6 +23,7 @@ const AXES_PER_RUN: usize = 4;
 /// A skill with at least this chance is predicted to work, even if it more often fails. Planners pay
 /// for the risk, and can run it again.
 const WORTH_TRYING: f32 = 0.2;
+const MANY_CHOICES: usize = 64;
 /// Above this many remembered rows the cache starts afresh, which bounds its memory.
 const MAX_CACHED_ROWS: usize = 200_000;
 
@@ -40,7 +41,9 @@ pub struct RelationalModel {
 
 impl RelationalModel {
     pub fn new(net: Arc<Mlp>, grounded: GroundedSkills, scale: Scale) -> Result<Self> {
-        net.ensure_shape(row_width(grounded.schemas()), Reading::ALL.len())
+        let (schemas, width) = (grounded.schemas(), row_width(grounded.schemas()));
+        let net = widened(net, width, has_many_schemas(schemas).into());
+        net.ensure_shape(width, Reading::ALL.len())
             .context("the model was made for other skills")?;
         let (known, slots, parts) = Default::default();
         Ok(Self { net, grounded, scale, known, slots, parts })
@@ -64,8 +67,9 @@ impl RelationalModel {
             for _ in 0..BATCH_RUNS {
                 let run = experience.sample(rng);
                 let (summary, after) = (Summary::new(run.grounded, run.before), &run.after[0]);
-                for _ in 0..AXES_PER_RUN {
-                    let axis = random_axis(run.grounded, rng);
+                for index in 0..AXES_PER_RUN {
+                    let is_own = index == 0 && is_crowded(run.grounded);
+                    let axis = if is_own { run.skill } else { random_axis(run.grounded, rng) };
                     write_row(run.grounded, run.before, &summary, run.skill, axis, &mut rows);
                     targets.extend(
                         Reading::ALL.map(|reading| f32::from(reading.value() == after[axis])),
@@ -174,12 +178,23 @@ impl Model for RelationalModel {
         self.scale.chance(state[skill])
     }
 
-    /// Most axes are about pairs, so the narrow set has only the pairs that the goal names.
+    /// Most axes are about pairs, so the narrow set has only the pairs that the goal names. If
+    /// that leaves many, those about the goal's own objects are tried first.
     fn choices(&self, goal: &Goal, breadth: Breadth) -> Vec<Vec<usize>> {
-        let is_chosen = |&skill: &usize| {
-            breadth == Breadth::All || !is_unnamed_pair(&self.grounded, skill, goal)
-        };
-        self.grounded.by_schema((0..self.grounded.len()).filter(is_chosen))
+        let grounded = &self.grounded;
+        let is_chosen =
+            |&skill: &usize| breadth == Breadth::All || !is_unnamed_pair(grounded, skill, goal);
+        let mut skills = Vec::from_iter((0..grounded.len()).filter(is_chosen));
+        if breadth == Breadth::Named {
+            let (axes, is_many) = (Vec::from_iter(goal.axes()), skills.len() > MANY_CHOICES);
+            let is_named = |object| axes.iter().any(|&it| grounded[it].arguments.contains(object));
+            skills.retain(|skill| {
+                let GroundedSkill { arguments, .. } = &grounded[*skill];
+                let is_general = arguments.is_empty() && has_many_schemas(grounded.schemas());
+                is_many && (axes.contains(skill) || !is_general && arguments.iter().all(is_named))
+            });
+        }
+        grounded.by_schema(skills)
     }
 }
 
@@ -197,7 +212,11 @@ fn random_axis(grounded: &GroundedSkills, rng: &mut Rng) -> usize {
 
 fn row_width(schemas: &[Schema]) -> usize {
     let (object, pair) = Summary::widths(schemas);
-    3 * schemas.len() + 1 + 2 * (2 * object + pair) + 4 * (1 + pair)
+    3 * schemas.len()
+        + 1
+        + 2 * (2 * object + pair)
+        + 4 * (1 + pair)
+        + usize::from(has_many_schemas(schemas))
 }
 
 /// The inputs for predicting `axis` after `skill`. Each is 0, 0.5 or 1.
@@ -219,6 +238,9 @@ fn write_row(
     for (ours, theirs) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         write_link(summary, predicted.arguments.get(ours), run.arguments.get(theirs), row);
     }
+    row.extend(
+        has_many_schemas(grounded.schemas()).then_some(f32::from(run.schema == predicted.schema)),
+    );
 }
 
 /// Whether two arguments are the same object, and how they stand to each other.

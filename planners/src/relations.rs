@@ -1,6 +1,9 @@
 //! Describes a vector over the axes of `Z` in terms whose number does not depend on how many
 //! objects there are, so that one network serves any count.
 
+use std::sync::Arc;
+
+use valuespace_nn::Mlp;
 use valuespace_vfs::{Goal, GroundedSkill, GroundedSkills, Schema};
 
 /// Any vector over some axes, regrouped by object.
@@ -100,6 +103,24 @@ pub(crate) fn is_unnamed_pair(grounded: &GroundedSkills, skill: usize, goal: &Go
             && axis.arguments.iter().all(|it| wanted.arguments.contains(it))
     };
     axis.arguments.len() == 2 && !goal.axes().any(|wanted| names_it(&grounded[wanted]))
+}
+
+/// Whether there are too many schemas for a network to learn, one by one, which are the same.
+pub(crate) fn has_many_schemas(schemas: &[Schema]) -> bool {
+    schemas.len() > 16
+}
+
+/// Whether a skill that is drawn at random seldom has anything to do with a given one.
+pub(crate) fn is_crowded(grounded: &GroundedSkills) -> bool {
+    has_many_schemas(grounded.schemas()) || grounded.len() > 128
+}
+
+/// `net`, with any of its last `added` inputs that an earlier release did not have.
+pub(crate) fn widened(mut net: Arc<Mlp>, inputs: usize, added: usize) -> Arc<Mlp> {
+    if added > 0 && net.inputs() + added == inputs {
+        Arc::make_mut(&mut net).add_inputs(added);
+    }
+    net
 }
 
 pub(crate) fn one_hot(index: usize, size: usize) -> impl Iterator<Item = f32> {

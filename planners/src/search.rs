@@ -38,7 +38,7 @@ impl Search {
 impl Planner for Search {
     fn plan(&mut self, query: Query, _rng: &mut Rng) -> Result<Option<Plan>> {
         let mut outlook = self.imagination.outlook(query);
-        for breadth in [Breadth::Narrow, Breadth::All] {
+        for breadth in Breadth::IN_TURN {
             let skills = outlook.model().choices(query.goal, breadth).concat();
             if let Some(path) = search(&mut outlook, &skills)? {
                 return outlook.plan(path);

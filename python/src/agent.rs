@@ -5,12 +5,17 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use numpy::{AllowTypeChange, PyArray2, PyArrayLike1, PyArrayLike2};
 use pyo3::prelude::*;
-use valuespace::agent::{self, Episode, Event, Machine, Recipe, Repertoire, RunFolder, Settings};
+use valuespace::agent::{
+    self, Episode, Event, Machine, PixelSkills, Recipe, Repertoire, RunFolder, Settings,
+};
 use valuespace::cli::read_named_scenario;
+use valuespace::env::Observe;
 use valuespace::gym::{parallel_map, stream};
-use valuespace::planners::{Memory, Query, Trajectory, Verdict};
-use valuespace::vfs::{Skills, Values};
+use valuespace::planners::{self, Memory, Query, Trajectory, Verdict};
+use valuespace::vfs::{SkillSet, Skills, Values};
 
+use crate::built_in::BuiltInSkills;
+use crate::controller::Controller;
 use crate::convert::{self, Fallible, check_signals, matrix, planner_named, values_named, watcher};
 use crate::observer::Observer;
 use crate::scenario::Scenario;
@@ -30,6 +35,16 @@ type Sampled<'py> = (Bound<'py, PyArray2<f32>>, Vec<usize>);
 impl Agent {
     fn repertoire(&self, scenario: &Scenario, values: &str) -> Result<Repertoire> {
         self.0.repertoire(values_named(values)?, scenario.0.block_names())
+    }
+
+    fn seeing(
+        &self,
+        scenario: &Scenario,
+        values: &str,
+        colours: Option<Vec<[f32; 3]>>,
+    ) -> Result<PixelSkills> {
+        let given = || scenario.0.blocks.iter().map(|block| block.object.colour).collect();
+        self.0.seeing(self.repertoire(scenario, values)?, &colours.unwrap_or_else(given))
     }
 }
 
@@ -99,10 +114,30 @@ impl Agent {
         values: &str,
         colours: Option<Vec<[f32; 3]>>,
     ) -> Fallible<Observer> {
-        let given = || scenario.0.blocks.iter().map(|block| block.object.colour).collect();
-        let skills =
-            self.0.seeing(self.repertoire(scenario, values)?, &colours.unwrap_or_else(given))?;
-        Ok(Observer(skills.into()))
+        Ok(Observer(self.seeing(scenario, values, colours)?.into()))
+    }
+
+    fn controller(
+        &self,
+        scenario: &Scenario,
+        choices: (String, String, u64),
+        colours: Option<Vec<[f32; 3]>>,
+    ) -> Fallible<Controller> {
+        let (planner, values, seed) = choices;
+        let repertoire = self.repertoire(scenario, &values)?;
+        let planner = self.0.planner(planner_named(&planner)?, &repertoire)?;
+        let (goal, names) =
+            (repertoire.goal(&scenario.0.fixed_goal()?)?, repertoire.grounded().names());
+        let skills: Box<dyn SkillSet> = match scenario.0.observe {
+            Observe::Pixels => Box::new(self.seeing(scenario, &values, colours)?),
+            Observe::State => Box::new(repertoire),
+        };
+        let rng = stream(seed, "planner", 0);
+        Ok(Controller::new(planners::Controller::new(skills, planner, goal, rng)?, names))
+    }
+
+    fn as_skills(&self, scenario: &Scenario) -> Fallible<BuiltInSkills> {
+        Ok(BuiltInSkills::new(self.repertoire(scenario, "outcome")?))
     }
 
     fn theory(&self, values: &str) -> Fallible<Theory> {

@@ -5,8 +5,14 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use valuespace::agent::{PlannerKind, ValueKind};
+use valuespace::compose::Error;
 use valuespace::gym::Start;
 use valuespace::planners::Extent;
+
+pyo3::import_exception!(valuespace.errors, InvalidGoalError);
+pyo3::import_exception!(valuespace.errors, MismatchError);
+pyo3::import_exception!(valuespace.errors, NotLearnedError);
+pyo3::import_exception!(valuespace.errors, TooLargeError);
 
 const MAX_THREADS: usize = 1024;
 
@@ -23,9 +29,16 @@ impl<E: Into<anyhow::Error>> From<E> for Failure {
 /// A Python exception goes back as it came, with its traceback.
 impl From<Failure> for PyErr {
     fn from(Failure(error): Failure) -> Self {
-        error.downcast().unwrap_or_else(|error| match error.downcast_ref::<std::io::Error>() {
-            Some(cause) => std::io::Error::new(cause.kind(), format!("{error:#}")).into(),
-            None => PyValueError::new_err(format!("{error:#}")),
+        error.downcast().unwrap_or_else(|error| {
+            let words = format!("{error:#}");
+            match (error.downcast_ref::<std::io::Error>(), error.downcast_ref()) {
+                (Some(cause), _) => std::io::Error::new(cause.kind(), words).into(),
+                (_, Some(Error::NotLearned(_))) => NotLearnedError::new_err(words),
+                (_, Some(Error::InvalidGoal(_))) => InvalidGoalError::new_err(words),
+                (_, Some(Error::Mismatch(_))) => MismatchError::new_err(words),
+                (_, Some(Error::TooLarge(_))) => TooLargeError::new_err(words),
+                (None, None) => PyValueError::new_err(words),
+            }
         })
     }
 }

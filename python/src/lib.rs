@@ -2,9 +2,14 @@
 
 mod agent;
 mod bridge;
+mod built_in;
+mod controller;
 mod convert;
 mod curriculum;
+mod domain;
 mod observer;
+mod report;
+mod rollout;
 mod scenario;
 mod space;
 mod tabletop;
@@ -28,15 +33,25 @@ mod _native {
 
     #[pymodule_export]
     use crate::agent::Agent;
+    #[pymodule_export]
+    use crate::built_in::BuiltInSkills;
+    #[pymodule_export]
+    use crate::controller::Controller;
     use crate::convert::Fallible;
     #[pymodule_export]
     use crate::curriculum::{Curriculum, Lesson};
     #[pymodule_export]
+    use crate::domain::play;
+    #[pymodule_export]
     use crate::observer::Observer;
+    #[pymodule_export]
+    use crate::report::Report;
+    #[pymodule_export]
+    use crate::rollout::{Playing, Rollout};
     #[pymodule_export]
     use crate::scenario::Scenario;
     #[pymodule_export]
-    use crate::space::{Rollout, ValueSpace};
+    use crate::space::ValueSpace;
     #[pymodule_export]
     use crate::tabletop::{Blueprint, Tabletop};
     #[pymodule_export]

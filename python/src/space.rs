@@ -1,189 +1,178 @@
-//! A value space over a user's env and skills.
-//!
-//! Their observations and actions stay in Python, whatever their types. An action here is only the
-//! number of the skill that is to act, and callbacks read the adapter's latest observation.
+//! A value space over a user's env and skills. Each call brings the session that it is to read.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Mutex, MutexGuard};
 
-use numpy::{PyArray2, PyReadonlyArray1};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use valuespace::compose::{self, Budget, Callback, Skill, State};
-use valuespace::gym::Action;
+use valuespace::compose::{self, Budget, Scope, Source, State, Training};
+use valuespace::gym::Env;
 
 use crate::bridge::PythonEnv;
-use crate::convert::{Fallible, matrix, one_of, planner_named, planning, watcher};
+use crate::controller::Controller;
+use crate::convert::{Fallible, one_of, planner_named, planning, watcher};
+use crate::domain::{PythonDomain, Workers};
+use crate::report::Report;
+use crate::rollout::Playing;
 use crate::theory::{Problem, Theory};
 
-/// A name, a value, a success check and the most steps.
-type Description = (String, Option<Py<PyAny>>, Option<Py<PyAny>>, usize);
+/// A session, and the numbers of the observation that it holds.
+type Seen<'py> = (Bound<'py, PyAny>, PyReadonlyArray1<'py, f32>);
+/// A planner's name, and a seed.
+type Choice = (String, u64);
 
-/// It never changes, so calls on it may nest and overlap.
+/// Each call works on a copy, so calls may nest and overlap.
 #[pyclass(frozen)]
-pub struct ValueSpace(compose::ValueSpace);
+pub struct ValueSpace(Mutex<compose::ValueSpace>);
 
-fn callback<T: for<'a, 'py> FromPyObject<'a, 'py, Error = PyErr>>(
-    function: Py<PyAny>,
-) -> Callback<T> {
-    Arc::new(move |_| Ok(Python::attach(|py| function.bind(py).call0()?.extract())?))
+impl ValueSpace {
+    fn lock(&self) -> MutexGuard<'_, compose::ValueSpace> {
+        self.0.lock().expect("no call has panicked")
+    }
+
+    fn at(&self, (session, observation): Seen) -> Fallible<(compose::ValueSpace, Vec<f32>)> {
+        let domain = PythonDomain::new(&session)?;
+        Ok((self.lock().with_domain(domain)?, observation.as_array().to_vec()))
+    }
 }
 
 #[pymethods]
 impl ValueSpace {
     #[new]
-    fn new(skills: Vec<Description>, can_rest: bool) -> Fallible<Self> {
-        let rest = can_rest.then_some(Action::Discrete(skills.len()));
-        let skill = |(index, (name, value, success, max_steps)): (usize, Description)| Skill {
-            name,
-            policy: Arc::new(move |_| Ok(Action::Discrete(index))),
-            value: value.map(callback),
-            success: success.map(callback),
-            max_steps,
-        };
-        Ok(Self(compose::ValueSpace::new(
-            skills.into_iter().enumerate().map(skill).collect(),
-            rest,
-        )?))
+    fn new(session: &Bound<PyAny>) -> Fallible<Self> {
+        Ok(Self(compose::ValueSpace::of(PythonDomain::new(session)?.detached())?.into()))
     }
 
-    /// With no `state`, it learns only the values.
-    fn learned(
+    /// `scope` is `learn_values`, `refit`, `extend`, or the kind of state to learn everything for.
+    /// `files` are the layout, a checkpoint and a folder for TensorBoard.
+    fn trained(
         &self,
-        adapter: &Bound<PyAny>,
-        state: Option<&str>,
+        session: &Bound<PyAny>,
+        scope: &str,
         budget: (usize, usize, u64),
+        workers: Option<Py<PyAny>>,
         progress: Option<Py<PyAny>>,
+        files: (String, Option<PathBuf>, Option<PathBuf>),
     ) -> Fallible<Self> {
-        let mut space = self.0.clone();
-        let (mut env, mut watch) = (PythonEnv::new(adapter)?, watcher(progress));
-        let (runs, updates, seed) = budget;
-        let budget = Budget { runs, updates, seed };
-        let state =
-            state.map(|state| one_of("state", state, &State::ALL, State::name)).transpose()?;
-        adapter.py().detach(|| match state {
-            Some(state) => space.learn(&mut env, state, budget, &mut watch),
-            None => space.learn_values(&mut env, budget, &mut watch),
-        })?;
-        Ok(Self(space))
+        let scope = match scope {
+            "learn_values" => Scope::Values,
+            "refit" => Scope::Refit,
+            "extend" => Scope::Extension,
+            state => Scope::All(one_of("state", state, &State::ALL, State::name)?),
+        };
+        let (domain, mut env) = (PythonDomain::new(session)?, PythonEnv::new(session)?);
+        let ((runs, updates, seed), (layout, checkpoint, tensorboard)) = (budget, files);
+        let mut space = self.lock().with_domain(domain.clone())?;
+        space.layout = Some(layout);
+        let trained = session.py().detach(|| {
+            let bounds = env.observation_space();
+            let source: &mut dyn Source = match workers {
+                Some(workers) => &mut Workers(workers),
+                None => &mut vec![&mut env as &mut dyn Env],
+            };
+            let training = Training {
+                source,
+                bounds,
+                budget: Budget { runs, updates, seed },
+                watch: &mut watcher(progress),
+                checkpoint: checkpoint.as_deref(),
+                tensorboard: tensorboard.as_deref(),
+            };
+            space.train(scope, training)
+        });
+        let space = space.with_domain(domain.detached())?;
+        self.lock().take_unfinished(&space);
+        Ok(trained.map(|()| Self(space.into()))?)
     }
 
-    fn values(&self, observation: PyReadonlyArray1<f32>) -> Fallible<Vec<f32>> {
-        Ok(self.0.values(&observation.as_array().to_vec())?)
+    fn discard_unfinished(&self) {
+        self.lock().discard_unfinished();
+    }
+
+    #[staticmethod]
+    fn checkpoint_layout(path: PathBuf) -> Fallible<Option<String>> {
+        Ok(compose::checkpoint_layout(&path)?)
+    }
+
+    fn names(&self, seen: Seen) -> Fallible<Vec<String>> {
+        let (space, observation) = self.at(seen)?;
+        Ok(space.names(&observation)?)
+    }
+
+    fn values(&self, seen: Seen) -> Fallible<Vec<f32>> {
+        let (space, observation) = self.at(seen)?;
+        Ok(space.values(&observation)?)
+    }
+
+    fn goal_like(&self, seen: Seen) -> Fallible<Vec<String>> {
+        let (space, example) = self.at(seen)?;
+        Ok(space.goal_like(&example)?)
     }
 
     fn plan(
         &self,
-        observation: PyReadonlyArray1<f32>,
+        seen: Seen,
         goal: Vec<String>,
         planner: (String, bool),
         seed: u64,
     ) -> Fallible<Option<Vec<String>>> {
-        Ok(self.0.look_ahead(&observation.as_array().to_vec(), &goal, planning(planner)?, seed)?)
+        let (space, observation) = self.at(seen)?;
+        Ok(space.look_ahead(&observation, &goal, planning(planner)?, seed)?)
     }
 
-    fn run(
+    fn controller(&self, seen: Seen, goal: Vec<String>, choice: Choice) -> Fallible<Controller> {
+        let ((space, observation), (planner, seed)) = (self.at(seen)?, choice);
+        let controller = space.controller(&observation, &goal, planner_named(&planner)?, seed)?;
+        Ok(Controller::new(controller, space.names(&observation)?))
+    }
+
+    fn play(
         &self,
-        adapter: &Bound<PyAny>,
+        seen: Seen,
         goal: Vec<String>,
-        planner: &str,
-        seed: u64,
+        choice: Choice,
         max_runs: usize,
-    ) -> Fallible<Rollout> {
-        Ok(Rollout(self.0.run(
-            &mut PythonEnv::new(adapter)?,
-            &goal,
-            planner_named(planner)?,
-            seed,
-            max_runs,
-        )?))
+    ) -> Fallible<Playing> {
+        let env = PythonEnv::new(&seen.0)?;
+        let ((space, observation), (planner, seed)) = (self.at(seen)?, choice);
+        let playing = space.play(observation, &goal, planner_named(&planner)?, seed, max_runs)?;
+        Ok(Playing::new(playing, env))
+    }
+
+    fn report(&self) -> Fallible<Report> {
+        Ok(Report(self.lock().report()?.clone()))
     }
 
     fn theory(&self) -> Fallible<Theory> {
-        Ok(Theory(self.0.theory()?.clone()))
+        Ok(Theory(self.lock().theory()?.clone()))
     }
 
-    fn with_theory(&self, theory: &Theory) -> Fallible<Self> {
-        let mut space = self.0.clone();
-        space.set_theory(theory.0.clone())?;
-        Ok(Self(space))
+    fn set_theory(&self, theory: &Theory) -> Fallible<()> {
+        Ok(self.lock().set_theory(theory.0.clone())?)
     }
 
-    fn problem(&self, observation: PyReadonlyArray1<f32>, goal: Vec<String>) -> Fallible<Problem> {
-        Ok(Problem(self.0.problem(&observation.as_array().to_vec(), &goal)?))
+    fn problem(&self, seen: Seen, goal: Vec<String>) -> Fallible<Problem> {
+        let (space, observation) = self.at(seen)?;
+        Ok(Problem(space.problem(&observation, &goal)?))
     }
 
     fn needs_observations(&self) -> bool {
-        self.0.needs_observations()
+        self.lock().needs_observations()
     }
 
-    fn layout(&self) -> Option<&str> {
-        self.0.layout.as_deref()
+    fn layout(&self) -> Option<String> {
+        self.lock().layout.clone()
     }
 
     fn save(&self, path: PathBuf, layout: String) -> Fallible<()> {
-        let mut space = self.0.clone();
+        let mut space = self.lock().clone();
         space.layout = Some(layout);
         Ok(space.save(&path)?)
     }
 
     fn loaded(&self, path: PathBuf) -> Fallible<Self> {
-        let mut space = self.0.clone();
+        let mut space = self.lock().clone();
         space.load(&path)?;
-        Ok(Self(space))
-    }
-}
-
-/// One episode of a `ValueSpace`.
-#[pyclass(frozen, module = "valuespace")]
-pub struct Rollout(compose::Rollout);
-
-#[pymethods]
-impl Rollout {
-    /// By the goal's success checks where it has them, else by its values.
-    #[getter]
-    fn success(&self) -> bool {
-        self.0.success
-    }
-
-    /// Why the episode ended, in words.
-    #[getter]
-    fn ending(&self) -> &str {
-        &self.0.ending
-    }
-
-    /// The sum of the env's rewards.
-    #[getter]
-    fn reward(&self) -> f32 {
-        self.0.reward
-    }
-
-    /// The names of the skills that ran, in order.
-    #[getter]
-    fn skills(&self) -> Vec<&str> {
-        self.0.runs.iter().map(|run| self.0.names[run.skill].as_str()).collect()
-    }
-
-    /// `[env steps + 1, skills]`
-    #[getter]
-    fn values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        matrix(py, self.0.values.concat(), self.0.names.len())
-    }
-
-    /// Writes each value over time, with the skill runs shaded, as an SVG file.
-    fn plot(&self, path: PathBuf) -> Fallible<()> {
-        Ok(compose::PLOT.write(&path, self.0.to_svg()?.as_bytes())?)
-    }
-
-    fn _repr_svg_(&self) -> Fallible<String> {
-        Ok(self.0.to_svg()?)
-    }
-
-    fn __repr__(&self) -> String {
-        let success = if self.0.success { "True" } else { "False" };
-        format!(
-            "Rollout(success={success}, skills={:?}, ending={:?})",
-            self.skills(),
-            self.0.ending
-        )
+        Ok(Self(space.into()))
     }
 }

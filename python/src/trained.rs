@@ -11,7 +11,7 @@ use crate::bridge::{PythonEnv, to_python};
 use crate::convert::{Fallible, watcher};
 
 /// A policy and its critic, with the random stream for its choices.
-#[pyclass]
+#[pyclass(module = "valuespace._native")]
 pub struct TrainedSkill {
     skill: compose::TrainedSkill,
     rng: Rng,
@@ -65,6 +65,16 @@ impl TrainedSkill {
     #[staticmethod]
     fn load(path: PathBuf) -> Fallible<Self> {
         Ok(Self::new(compose::TrainedSkill::load(&path)?))
+    }
+
+    #[new]
+    fn unpickled(state: &[u8]) -> Fallible<Self> {
+        let (skill, rng) = postcard::from_bytes(state)?;
+        Ok(Self { skill, rng })
+    }
+
+    fn __getnewargs__(&self) -> Fallible<(Vec<u8>,)> {
+        Ok((postcard::to_stdvec(&(&self.skill, &self.rng))?,))
     }
 
     fn layout(&self) -> Option<&str> {

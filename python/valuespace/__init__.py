@@ -3,24 +3,36 @@
 import gymnasium
 
 from . import _native
-from ._native import Curriculum, Lesson, Problem, Rollout, Theory
+from ._native import Curriculum, Lesson, Problem, Report, Rollout, Theory, Video
 from .agent import Agent, Episode, train
+from .controller import Controller
+from .errors import InvalidGoalError, MismatchError, NotLearnedError, TooLargeError
 from .pixels import Observer
 from .policy import Policy, train_policy
-from .space import Skill, ValueSpace
+from .skills import Object, Predicate, Skill
+from .space import ValueSpace
 
 __all__ = [
     "Agent",
+    "Controller",
     "Curriculum",
     "Episode",
+    "InvalidGoalError",
     "Lesson",
+    "MismatchError",
+    "NotLearnedError",
+    "Object",
     "Observer",
     "Policy",
+    "Predicate",
     "Problem",
+    "Report",
     "Rollout",
     "Skill",
     "Theory",
+    "TooLargeError",
     "ValueSpace",
+    "Video",
     "train",
     "train_policy",
 ]

@@ -12,16 +12,17 @@ import numpy as np
 from gymnasium import spaces
 
 from ._types import Floats
+from .errors import MismatchError, TooLargeError
 
 MAX_NUMBERS = 1_000_000
 
 
-def _outline(space: spaces.Space[Any]) -> Any:
+def outline(space: spaces.Space[Any]) -> Any:
     """All that decides which number goes where. Bounds do not."""
     if isinstance(space, spaces.Dict):
-        return {str(key): _outline(part) for key, part in space.items()}
+        return {str(key): outline(part) for key, part in space.items()}
     if isinstance(space, spaces.Tuple | spaces.OneOf):
-        return [_outline(part) for part in space.spaces]
+        return [outline(part) for part in space.spaces]
     if isinstance(space, spaces.Box | spaces.MultiBinary):
         return f"array{space.shape}"
     if isinstance(space, spaces.Discrete):
@@ -31,19 +32,19 @@ def _outline(space: spaces.Space[Any]) -> Any:
     return f"{type(space).__name__}({spaces.flatdim(space)})"
 
 
-def _ordered(space: Any, outline: Any) -> Any:
+def _ordered(space: Any, order: Any) -> Any:
     """`space`, with the keys of each `Dict` in the order of an outline that it equals."""
-    if isinstance(outline, dict):
+    if isinstance(order, dict):
         keys = {str(key): key for key in space.spaces}
-        return spaces.Dict([(keys[it], _ordered(space[keys[it]], outline[it])) for it in outline])
-    if isinstance(outline, list):
-        return type(space)([_ordered(*pair) for pair in zip(space.spaces, outline, strict=True)])
+        return spaces.Dict([(keys[it], _ordered(space[keys[it]], order[it])) for it in order])
+    if isinstance(order, list):
+        return type(space)([_ordered(*pair) for pair in zip(space.spaces, order, strict=True)])
     return space
 
 
-def _ensure_same(kind: str, learned: Any, given: Any) -> None:
+def ensure_same(kind: str, learned: Any, given: Any) -> None:
     if learned != given:
-        raise ValueError(
+        raise MismatchError(
             f"it was trained for other spaces: {kind} of {learned!s:.300}, not {given!s:.300}"
         )
 
@@ -63,11 +64,11 @@ class Flattener:
             )
         self.size = int(flat.low.size)
         if self.size > MAX_NUMBERS:
-            raise ValueError(
+            raise TooLargeError(
                 f"an observation has {self.size} numbers, and networks over more than "
                 f"{MAX_NUMBERS} would not fit in memory: scale images down"
             )
-        self._outline = _outline(space) if record is None else record["outline"]
+        self._outline = outline(space) if record is None else record["outline"]
         self.check(space)
         self._space = _ordered(space, self._outline)
         self._origin = None if record is None else np.array(record["origin"], np.float64)
@@ -80,7 +81,7 @@ class Flattener:
         return flattener
 
     def check(self, space: spaces.Space[Any]) -> None:
-        _ensure_same("observations", self._outline, _outline(space))
+        ensure_same("observations", self._outline, outline(space))
 
     def record(self) -> dict[str, Any]:
         origin = np.zeros(self.size) if self._origin is None else self._origin
@@ -123,11 +124,11 @@ class Actions:
     @classmethod
     def recorded(cls, space: spaces.Space[Any], record: dict[str, Any]) -> "Actions":
         actions = cls(space, truncates=record["truncates"])
-        _ensure_same("actions", record["space"], actions.record()["space"])
+        ensure_same("actions", record["space"], actions.record()["space"])
         return actions
 
     def record(self) -> dict[str, Any]:
-        space = _outline(self._space)
+        space = outline(self._space)
         if not self.is_discrete:
             kind = "whole numbers" if self._is_whole else "numbers"
             space = f"{kind} from {self._low.tolist()} to {self._high.tolist()}"

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._built_in import BuiltIn
 from ._types import Floats, Path, Progress, Scene
-from .pixels import Observer
+from .controller import Controller, _Link
+from .pixels import Observer, joined
+from .skills import Object, Skill
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -85,6 +88,40 @@ class Agent:
     ) -> Observer:
         """Its values from pixels. `colours` are the blocks', if they are not the scene's own."""
         return Observer(self._native.observer(_native.Scenario(**scene), values, colours))
+
+    def controller(
+        self,
+        *,
+        planner: str = "mpc",
+        values: str = "outcome",
+        seed: int = 0,
+        colours: Sequence[Sequence[float]] | None = None,
+        **scene: Unpack[Scene],
+    ) -> Controller:
+        """For an env that you step yourself, with the observations and actions of `Tabletop-v0`.
+
+        `colours` are the blocks' for `observe="pixels"`, if they are not the scene's own."""
+        scenario, choices = _native.Scenario(**scene), (planner, values, seed)
+
+        def see(observation: Any, _: Any) -> Floats:
+            return joined(observation) if scenario.has_pixels else np.array(observation, np.float32)
+
+        def begin(*_: Any) -> _Link:
+            return _Link(self._native.controller(scenario, choices, colours), see, np.asarray)
+
+        # So that a mistake shows here, and not at the first observation.
+        begin()
+        return Controller(begin)
+
+    def as_skills(self, **scene: Unpack[Scene]) -> list[Skill]:
+        """Its skills with their values, for a `ValueSpace` that is also given its `objects`."""
+        _of_state(scene)
+        return BuiltIn(self, scene).skills()
+
+    def objects(self, **scene: Unpack[Scene]) -> Callable[[Any], list[Object]]:
+        """A function from a motor-level observation to its blocks, distractors and robot."""
+        _of_state(scene)
+        return BuiltIn(self, scene).objects
 
     def theory(self, *, values: str = "outcome") -> _native.Theory:
         """Its rules and its sketch, as `valuespace rules` prints them."""

@@ -33,6 +33,18 @@ def split(flat: Floats) -> dict[str, Any]:
     return parts
 
 
+def joined(observation: Mapping[str, Any]) -> Floats:
+    """The inverse of `split`, for one observation."""
+    parts = [np.ravel(observation[name]) for name in ("steps", "robot")]
+    for name, side in _VIEWS.items():
+        image = np.asarray(observation[name])
+        if image.shape != (side, side, 3) or image.dtype != np.uint8:
+            got = f"{image.dtype} {image.shape}"
+            raise ValueError(f"the {name} image must be uint8 ({side}, {side}, 3), not {got}")
+        parts.append(image.ravel() / np.float32(255))
+    return np.concatenate(parts, dtype=np.float32)
+
+
 class Observer:
     """An agent's values on the observations of an env with `observe="pixels"`.
 
@@ -44,11 +56,4 @@ class Observer:
 
     def values(self, observation: Mapping[str, Any]) -> Floats:
         """`Z`. Every value about a block that it has not found is 0."""
-        parts = [np.ravel(observation[name]) for name in ("steps", "robot")]
-        for name, side in _VIEWS.items():
-            image = np.asarray(observation[name])
-            if image.shape != (side, side, 3) or image.dtype != np.uint8:
-                got = f"{image.dtype} {image.shape}"
-                raise ValueError(f"the {name} image must be uint8 ({side}, {side}, 3), not {got}")
-            parts.append(image.ravel() / np.float32(255))
-        return np.array(self._native.values(np.concatenate(parts, dtype=np.float32)), np.float32)
+        return np.array(self._native.values(joined(observation)), np.float32)

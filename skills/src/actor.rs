@@ -5,12 +5,13 @@ use candle_core::Tensor;
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
 use valuespace_gym::{Action, ActionSpace, Rng};
 use valuespace_nn::Mlp;
 use valuespace_nn::loss::{argmax, softmax};
 
 /// A trained policy. Its outputs are the means of continuous actions, or the logits of choices.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Actor {
     pub net: Mlp,
     pub space: ActionSpace,

@@ -13,5 +13,5 @@ pub use curriculum::{Curriculum, Lesson};
 pub use ppo::{Ppo, PpoConfig, Report};
 pub use values::{
     OUTCOME_DISCOUNT, Sample, Samples, calibration_error, done_margin, fit_critic,
-    fit_outcome_values, new_outcome_net, outcome_value, update_outcome_values,
+    fit_outcome_values, new_outcome_net, outcome_loss, outcome_value, update_outcome_values,
 };

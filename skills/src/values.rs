@@ -1,6 +1,7 @@
 //! Values learned by watching a finished skill's own runs.
 
 use anyhow::{Result, ensure};
+use candle_core::{Result as TensorResult, Tensor};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
@@ -110,13 +111,16 @@ pub fn update_outcome_values(
     batch: &[Sample],
     rate: f32,
 ) -> Result<f32> {
+    learner.update(observations, rate, |logits| outcome_loss(logits, batch))
+}
+
+/// The loss of both heads' `[batch, 2]` logits.
+pub fn outcome_loss(logits: &Tensor, batch: &[Sample]) -> TensorResult<Tensor> {
     let succeeded = |sample| matches!(sample, Sample::Succeeded(_));
     let targets = batch.iter().flat_map(|&it| [it == Sample::Holds, succeeded(it)]).map(f32::from);
     let weights =
         batch.iter().flat_map(|&it| [true, it == Sample::Failed || succeeded(it)]).map(f32::from);
-    learner.update(observations, rate, |logits| {
-        binary_cross_entropy(logits, targets.collect(), weights.collect())
-    })
+    binary_cross_entropy(logits, targets.collect(), weights.collect())
 }
 
 /// Goes on training an RL critic, with its per-step discount `gamma`, on the finished policy's runs.

@@ -9,8 +9,8 @@ use valuespace_vfs::{Reading, Schema};
 
 use super::Map;
 
+const MAX_OBJECTS: usize = 10_000;
 /// A state has a bit for each pair of objects and each skill that takes two.
-const MAX_OBJECTS: usize = 500;
 const MAX_ATOMS: usize = 1 << 22;
 
 /// The atoms that hold.

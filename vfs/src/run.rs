@@ -96,10 +96,20 @@ impl SkillRun {
         skills: &mut dyn SkillSet,
         observation: &[f32],
     ) -> Result<Option<Action>> {
+        self.next_action_unless(None, skills, observation)
+    }
+
+    /// The same, where the caller may know better than the skill and its value whether it is over.
+    pub fn next_action_unless(
+        &mut self,
+        has_finished: Option<bool>,
+        skills: &mut dyn SkillSet,
+        observation: &[f32],
+    ) -> Result<Option<Action>> {
         if self.steps() == 0 {
             skills.begin(self.skill, observation)?;
         }
-        let phase = match skills.has_finished(self.skill, observation)? {
+        let phase = match has_finished.or(skills.has_finished(self.skill, observation)?) {
             Some(has_finished) => self.advance_unless(has_finished),
             None => self.advance(skills.value(self.skill, observation)?),
         };

@@ -121,8 +121,8 @@ pub trait Estimator {
 
     /// Tells apart places whose values read alike, such as two rooms, so that coming to the second
     /// is not taken for a circle. 0 where the values tell all.
-    fn landmark(&self, _observation: &[f32]) -> u64 {
-        0
+    fn landmark(&mut self, _observation: &[f32]) -> Result<u64> {
+        Ok(0)
     }
 
     /// Forgets the last episode.

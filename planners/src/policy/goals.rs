@@ -1,15 +1,20 @@
 //! The goals that the policy learns about: lists of axes that are to read "done".
 
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 use valuespace_gym::Rng;
 use valuespace_vfs::Reading;
 
 use crate::experience::Transition;
+use crate::relations::is_crowded;
 
 /// The share of goals taken from later in the same trajectory. The rest come from other trajectories.
 const HINDSIGHT_SHARE: f64 = 0.5;
 /// The share of goals that ask for nearly all of a state, as a place for every object does.
 const ARRANGEMENT_SHARE: f64 = 0.5;
+/// Among many skills: the share of goals that have few parts, and their most parts.
+const FEW_SHARE: f64 = 0.9;
+const FEW: usize = 4;
 
 pub(super) fn holds(goal: &[usize], state: &[f32]) -> bool {
     goal.iter().all(|&axis| state[axis] == Reading::Done.value())
@@ -29,6 +34,9 @@ pub(super) fn relabelled_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
 /// Some of the outcomes that held together in a real state, chosen schema by schema. Random trajectories
 /// seldom treat every object alike, so some goals ask for one skill's outcome on nearly all.
 fn draw_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
+    if is_crowded(run.grounded) && rng.random_bool(FEW_SHARE) {
+        return few_outcomes(run, rng);
+    }
     let schemas = run.grounded.schemas();
     let states = if rng.random_bool(HINDSIGHT_SHARE) {
         run.after
@@ -50,4 +58,19 @@ fn draw_goal(run: &Transition, rng: &mut Rng) -> Vec<usize> {
         }
     };
     (0..run.grounded.len()).filter(is_wanted).collect()
+}
+
+/// A few outcomes that are new in a real state. It is often one just ahead, since a run seldom has
+/// a part in any other.
+fn few_outcomes(run: &Transition, rng: &mut Rng) -> Vec<usize> {
+    let states = if rng.random_bool(HINDSIGHT_SHARE) {
+        &run.after[..run.after.len().min(FEW)]
+    } else {
+        &run.peers[rng.random_range(0..run.peers.len())].states
+    };
+    let (state, count) = (&states[rng.random_range(0..states.len())], rng.random_range(1..=FEW));
+    let done = (0..run.grounded.len()).filter(|&axis| holds(&[axis], state));
+    let (old, new): (Vec<_>, Vec<_>) = done.partition(|&axis| holds(&[axis], run.before));
+    let kept = rng.random_range(0..FEW);
+    new.sample(rng, count).chain(old.sample(rng, kept)).copied().collect()
 }

@@ -3,7 +3,7 @@
 use valuespace_vfs::{GroundedSkills, Schema};
 
 use super::goals::holds;
-use crate::relations::{Summary, one_hot};
+use crate::relations::{Summary, has_many_schemas, one_hot};
 
 pub(super) fn row_width(schemas: &[Schema], latent_width: usize) -> usize {
     let (object, pair) = Summary::widths(schemas);
@@ -12,6 +12,12 @@ pub(super) fn row_width(schemas: &[Schema], latent_width: usize) -> usize {
         + summaries * (schemas.len() + 2 * object + pair)
         + latent_width
         + unsettled_width(schemas)
+        + own_width(schemas, latent_width)
+}
+
+/// Among many schemas a row ends with whether the skill itself is wanted, and unmet.
+pub(super) fn own_width(schemas: &[Schema], latent_width: usize) -> usize {
+    2 * usize::from(has_many_schemas(schemas) && latent_width == 0)
 }
 
 /// The end of a row, which says for each schema of pairs what is [`unsettled`].
@@ -48,7 +54,7 @@ pub(super) fn write_rows(
     };
     let pair_schemas = (0..schemas).filter(|&schema| grounded.schemas()[schema].arity == 2);
     let unsettled: Vec<_> = pair_schemas.map(describe).collect();
-    for axis in skills.iter().map(|&skill| &grounded[skill]) {
+    for (skill, axis) in skills.iter().map(|&skill| (skill, &grounded[skill])) {
         rows.extend(one_hot(axis.schema, schemas));
         rows.extend(unmet_counts.iter().copied().map(levelled));
         for summary in &summaries {
@@ -66,6 +72,7 @@ pub(super) fn write_rows(
             let any = |among: &[usize]| f32::from(among.iter().any(|it| objects.contains(it)));
             rows.extend([first, second, &partners[..direct]].map(any));
         }
+        rows.extend(&[wanted[skill], unmet[skill]][..own_width(grounded.schemas(), latent_width)]);
     }
 }
 

@@ -11,6 +11,7 @@ use super::goals::{holds, relabelled_goal};
 use super::inputs::{row_width, unsettled_width, write_rows};
 use crate::Experience;
 use crate::experience::afforded;
+use crate::relations::is_crowded;
 
 const HIDDEN: [usize; 2] = [128, 128];
 const TARGET_INTERVAL: usize = 100;
@@ -20,6 +21,9 @@ const TARGET_INTERVAL: usize = 100;
 const GAP_POWER: f32 = 0.75;
 /// A smaller share counts as this, so that a skill which is underrated early can recover.
 const LEAST_SHARE: f32 = 0.5;
+/// Of more skills than this, an update weighs those about the goal, and about so many others.
+const MANY_OPTIONS: usize = 24;
+const DRAWN_OPTIONS: f64 = 8.0;
 
 /// The policy's network while it learns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,11 +77,12 @@ impl PolicyLearner {
         for _ in 0..Self::BATCH {
             let run = experience.sample(rng);
             let favourite = experience.favourite.filter(|_| rng.random());
+            let favourite = favourite.and_then(|schema| run.grounded.find(schema, &[]));
             let goal = favourite.map_or_else(|| relabelled_goal(&run, rng), |skill| vec![skill]);
             let is_reached = holds(&goal, &run.after[0]);
             write_rows(run.grounded, run.before, &goal, &[run.skill], &mut rows);
-            before.add(run.grounded, run.before, &goal, true);
-            after.add(run.grounded, &run.after[0], &goal, !is_reached);
+            before.add(run.grounded, run.before, &goal, true, rng);
+            after.add(run.grounded, &run.after[0], &goal, !is_reached, rng);
             rewards.push(f32::from(is_reached));
         }
         let (before, after) = (self.best_values(&before)?, self.best_values(&after)?);
@@ -118,8 +123,25 @@ struct Options {
 }
 
 impl Options {
-    fn add(&mut self, grounded: &GroundedSkills, state: &[f32], goal: &[usize], goes_on: bool) {
-        let skills = Vec::from_iter(afforded(&state[..grounded.len()]).filter(|_| goes_on));
+    fn add(
+        &mut self,
+        grounded: &GroundedSkills,
+        state: &[f32],
+        goal: &[usize],
+        goes_on: bool,
+        rng: &mut Rng,
+    ) {
+        let mut skills = Vec::from_iter(afforded(&state[..grounded.len()]).filter(|_| goes_on));
+        if is_crowded(grounded) && skills.len() > MANY_OPTIONS {
+            let is_related = |skill: usize, wanted: &usize| {
+                let theirs = &grounded[*wanted].arguments;
+                skill == *wanted || grounded[skill].arguments.iter().any(|it| theirs.contains(it))
+            };
+            let share = DRAWN_OPTIONS / skills.len() as f64;
+            skills.retain(|&it| {
+                goal.iter().any(|wanted| is_related(it, wanted)) || rng.random_bool(share)
+            });
+        }
         write_rows(grounded, state, goal, &skills, &mut self.rows);
         self.counts.push(skills.len());
     }

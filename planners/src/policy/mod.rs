@@ -18,11 +18,11 @@ use valuespace_nn::Mlp;
 use valuespace_nn::loss::{argmax, sigmoid};
 use valuespace_vfs::{GroundedSkills, Scale, Schema};
 
-use self::inputs::{row_width, unsettled_width, write_rows};
+use self::inputs::{own_width, row_width, unsettled_width, write_rows};
 pub use self::learner::PolicyLearner;
 use crate::experience::afforded;
 use crate::planner::MAX_DOUBT_COST;
-use crate::relations::is_unnamed_pair;
+use crate::relations::{is_unnamed_pair, widened};
 use crate::{Plan, Planner, Query};
 
 /// The discount per skill run.
@@ -46,8 +46,9 @@ impl Policy {
         scale: Scale,
         latent_width: usize,
     ) -> Result<Self> {
-        net.ensure_shape(row_width(grounded.schemas(), latent_width), 1)
-            .context("the policy was made for other skills")?;
+        let width = row_width(grounded.schemas(), latent_width);
+        let net = widened(net, width, own_width(grounded.schemas(), latent_width));
+        net.ensure_shape(width, 1).context("the policy was made for other skills")?;
         Ok(Self { net, grounded, scale })
     }
 

@@ -21,7 +21,7 @@ use self::shot::Shot;
 use crate::imagination::{Imagination, Node, Outlook};
 use crate::{Breadth, Model, Plan, Planner, Query};
 
-/// The most shots that look for the goal, among the narrow set of skills and again among all.
+/// The most shots that look for the goal, among each set of skills.
 const MAX_SHOTS: usize = 2048;
 /// The most random skills in one shot.
 const HORIZON: usize = 4;
@@ -46,8 +46,8 @@ impl Planner for Shooter {
     fn plan(&mut self, query: Query, rng: &mut Rng) -> Result<Option<Plan>> {
         let mut outlook = self.imagination.outlook(query);
         let mut best = Shot::at_root(&outlook).following(&self.last_plan, &mut outlook)?.trimmed();
-        for breadth in [Breadth::Narrow, Breadth::All] {
-            let mut proposal = Proposal::new(breadth, &outlook);
+        for breadth in Breadth::IN_TURN {
+            let Some(mut proposal) = Proposal::new(breadth, &outlook) else { continue };
             let is_new = !best.is_complete();
             if is_new {
                 best = explore(best, &mut proposal, &mut outlook, rng)?;
@@ -133,12 +133,12 @@ struct Proposal {
 }
 
 impl Proposal {
-    fn new(breadth: Breadth, outlook: &Outlook) -> Self {
+    fn new(breadth: Breadth, outlook: &Outlook) -> Option<Self> {
         let (model, goal) = (outlook.model(), outlook.query.goal);
-        let mut groups = model.choices(goal, breadth);
+        let mut groups = Some(model.choices(goal, breadth)).filter(|it| !it.is_empty())?;
         let wanted = goal.formula().literals().filter_map(|(range, sign)| sign.then_some(range.0));
         groups.push(wanted.filter(|&axis| axis < model.skill_count()).collect());
-        Self { groups, afforded: HashMap::default() }
+        Some(Self { groups, afforded: HashMap::default() })
     }
 
     fn afforded(&mut self, node: Node, outlook: &Outlook) -> &[Vec<usize>] {
