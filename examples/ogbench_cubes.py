@@ -101,7 +101,8 @@ def is_parked(observation, _, cube):
 
 
 def make_skills(env):
-    oracle, targets = CubeMarkovOracle(env=env), {"privileged/target_block_yaw": [0.0]}
+    # At its default of 0.4 the controller never slows down, and often knocks a stack over.
+    oracle, targets = CubeMarkovOracle(env=env, min_norm=0.1), {"privileged/target_block_yaw": [0.0]}
 
     def scripted(name, types, place, success):
         def start(observation, cube, *spot, info):
@@ -116,7 +117,7 @@ def make_skills(env):
             finished=lambda *_: oracle.done,
             success=success,
             types=types,
-            max_steps=130,
+            max_steps=140,
         )
 
     return [

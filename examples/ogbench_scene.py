@@ -24,22 +24,38 @@ import valuespace as vs
 # The entries of what `Scene` observes, in metres. A button is 1 when it unlocks.
 CUBE, SPOT, FROM_SPOT, BUTTONS, DRAWER, WINDOW = np.s_[:3], np.s_[3:6], np.s_[6:9], (9, 10), 11, 12
 TABLE = ([0.3, -0.07, 0.02], [0.45, 0.18, 0.02])
+HOME = np.array([0.4, 0.0, 0.33])
 
 
-def scripted(name, oracle, targets, success, max_steps):
-    """A scripted controller as a skill. `targets` gives what it is to find in `info`."""
+class Scripted:
+    """A scripted controller. One that is not done after `patience` steps lets go and backs off, or
+    the gripper would stay hooked in a locked handle."""
 
-    def policy(observation, info):
-        aims = {f"privileged/target_{key}": it for key, it in targets(observation).items()}
-        return oracle.select_action(observation, info | aims)
+    def __init__(self, oracle, targets, patience):
+        self.oracle, self.targets, self.patience = oracle, targets, patience
 
+    def start(self, observation, info):
+        self.oracle.reset(observation, info)
+        self.steps = 0
+
+    def __call__(self, observation, info):
+        self.steps += 1
+        if self.steps > self.patience:
+            return np.array([*np.clip(20 * (HOME - info["proprio/effector_pos"]), -1, 1), 0, -1])
+        aims = {f"privileged/target_{key}": it for key, it in self.targets(observation).items()}
+        return self.oracle.select_action(observation, info | aims)
+
+
+def scripted(name, oracle, targets, success, patience):
+    """`targets` gives what the controller is to find in `info`."""
+    policy = Scripted(oracle, targets, patience)
     return vs.Skill(
         name,
         policy,
-        start=lambda observation, info: oracle.reset(observation, info),
+        start=policy.start,
         finished=lambda _: oracle.done,
         success=lambda observation, _: success(observation),
-        max_steps=max_steps,
+        max_steps=patience + 12,
     )
 
 
@@ -47,20 +63,20 @@ def slide(name, oracle, key, handle, entry, travel):
     def is_there(observation):
         return abs(observation[entry] - travel) < 0.03
 
-    return scripted(name, oracle, lambda _: {key: handle}, is_there, 75)
+    return scripted(name, oracle, lambda _: {key: handle}, is_there, 70)
 
 
 def press(name, oracle, button, state):
     top = np.array([0.58, 0.1 * button - 0.05, 0.125])
     targets = {"button": button, "button_state": state, "button_top_pos": top}
-    return scripted(name, oracle, lambda _: targets, lambda it: it[BUTTONS[button]] == state, 60)
+    return scripted(name, oracle, lambda _: targets, lambda it: it[BUTTONS[button]] == state, 50)
 
 
 def carry(name, oracle, place, success):
     def targets(observation):
         return {"block": 0, "block_pos": place(observation), "block_yaw": [0.0]}
 
-    return scripted(name, oracle, targets, success, 120)
+    return scripted(name, oracle, targets, success, 130)
 
 
 def is_in_drawer(observation):
@@ -69,7 +85,8 @@ def is_in_drawer(observation):
 
 
 def make_skills(env):
-    cube, button = cube_markov.CubeMarkovOracle(env=env), button_markov.ButtonMarkovOracle(env=env)
+    # At its default of 0.4 the cube's controller never slows down, and often knocks the drawer shut.
+    cube, button = cube_markov.CubeMarkovOracle(env=env, min_norm=0.1), button_markov.ButtonMarkovOracle(env=env)
     drawer = drawer_markov.DrawerMarkovOracle(env=env), "drawer_handle_pos"
     window = window_markov.WindowMarkovOracle(env=env), "window_handle_pos"
     return [

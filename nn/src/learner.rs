@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use candle_core::Tensor;
 use serde::{Deserialize, Serialize};
 
+use crate::mlp::sum_of_squares;
 use crate::{Device, Mlp, Trainable};
 
 const BETAS: [f32; 2] = [0.9, 0.99];
@@ -122,15 +123,6 @@ pub fn update_together<const N: usize>(
         learner.descend(&net.gradients(&store)?, rate)?;
     }
     Ok(loss.to_scalar()?)
-}
-
-/// Sums in sixteen lanes, which vectorises and still has a fixed order.
-fn sum_of_squares(values: &[f32]) -> f32 {
-    let (chunks, rest) = values.as_chunks::<16>();
-    let lanes = chunks
-        .iter()
-        .fold([0.0; 16], |sums, chunk| std::array::from_fn(|i| sums[i] + chunk[i] * chunk[i]));
-    lanes.iter().sum::<f32>() + rest.iter().map(|value| value * value).sum::<f32>()
 }
 
 /// A `[rows, columns]` tensor.

@@ -35,6 +35,15 @@ fn whole_layers<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<Layer>,
         .ok_or_else(|| serde::de::Error::custom("a network's layers do not fit their biases"))
 }
 
+/// Sums in sixteen lanes, which vectorises and still has a fixed order.
+pub(crate) fn sum_of_squares(values: &[f32]) -> f32 {
+    let (chunks, rest) = values.as_chunks::<16>();
+    let lanes = chunks
+        .iter()
+        .fold([0.0; 16], |sums, chunk| std::array::from_fn(|i| sums[i] + chunk[i] * chunk[i]));
+    lanes.iter().sum::<f32>() + rest.iter().map(|value| value * value).sum::<f32>()
+}
+
 impl Mlp {
     /// He-uniform weights, with the last layer small so that the outputs start near zero.
     pub fn new(inputs: usize, hidden: &[usize], outputs: usize, rng: &mut Rng) -> Self {
@@ -86,6 +95,16 @@ impl Mlp {
         }
         *bias = sums.into_iter().map(|it| it as f32).collect();
         self
+    }
+
+    /// Shortens each input's vector of weights by `amount`, down to zero: the proximal step of the
+    /// group lasso (Yuan and Lin, 2006). An input that does not earn its keep is then ignored.
+    pub fn shrink_inputs(&mut self, amount: f32) {
+        let Layer { weight, bias } = &mut self.layers[0];
+        for row in weight.chunks_mut(bias.len()) {
+            let kept = (1.0 - amount / sum_of_squares(row).sqrt().max(f32::MIN_POSITIVE)).max(0.0);
+            row.iter_mut().for_each(|weight| *weight *= kept);
+        }
     }
 
     pub fn with_output_shifted(mut self, output: usize, shift: f32) -> Self {

@@ -127,9 +127,10 @@ impl Trainee {
             let (width, rng) = (rows.len() / batch.len(), &mut self.rng);
             let learner = (self.learner)
                 .get_or_insert_with(|| Learner::new(library.inputs.untrained_net(width, rng)));
-            learner.weight_decay = WEIGHT_DECAYS[usize::from(progress >= 0.5)];
+            learner.weight_decay = WEIGHT_DECAYS[usize::from(progress >= 0.5)].max(knob("W", 0.0));
             let rate = decayed(RATE / thrift as f32, progress);
             total += library.inputs.update(learner, rows, &batch, rate)?;
+            learner.net.shrink_inputs(knob("L", 0.0) * rate);
         }
         Ok(Some(total / updates as f32))
     }
@@ -141,7 +142,8 @@ impl Trainee {
             Some(&[outside, _]) if rng.random_bool(OUTSIDE_SHARE) => (outside, Sample::Untried),
             Some(&[_, inside]) => (inside, Sample::Holds),
             None => {
-                let pools = &self.samples[rng.random_range(0..4).min(2)..];
+                let own = (self.samples[0].len() as f64 / *OWN).min(0.5);
+                let pools = &self.samples[if rng.random_bool(own) { rng.random_range(0..2) } else { 2 }..];
                 *pools.iter().find_map(|pool| pool.choose(rng)).expect("there are samples")
             }
         }
@@ -185,3 +187,6 @@ impl Trainee {
 fn quantile(ascending: &[f32], share: f32) -> Option<f32> {
     ascending.get((share * ascending.len() as f32) as usize).copied()
 }
+
+static OWN: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| knob("O", 1.0) as f64);
+fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default) }

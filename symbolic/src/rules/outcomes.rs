@@ -10,6 +10,8 @@ pub(super) const LN_NOISE_SPREAD: f64 = -5.0;
 const EFFECT_PENALTY: f64 = 2.5;
 /// The share of an outcome's runs that counts as nearly all.
 const USUAL: f64 = 0.8;
+/// A change that fewer runs show is an accident, however many do not contradict it.
+const LEAST_SHOWINGS: usize = 3;
 const MAX_OUTCOMES: usize = 16;
 const EM_ROUNDS: usize = 30;
 
@@ -62,6 +64,13 @@ impl Draft {
 
     fn explains(self, change: Change) -> bool {
         change.before & !self.delete | self.add == change.after
+    }
+
+    /// Each slot that it changes, with 0 for making it true and 1 for making it false.
+    fn effects(self) -> impl Iterator<Item = (usize, usize)> {
+        let changed = self.add | self.delete;
+        let slots = (0..(Slots::BITS - changed.leading_zeros()) as usize).filter(move |it| changed >> it & 1 == 1);
+        slots.map(move |slot| (slot, (self.delete >> slot & 1) as usize))
     }
 
     fn penalty(self) -> f64 {
@@ -201,16 +210,28 @@ pub(super) fn ln_share(count: f64, total: f64) -> f64 {
     if count > 0.0 { count * (count / total).ln() } else { 0.0 }
 }
 
-/// Joins changes into outcomes, the commonest first, and keeps those that beat calling them noise.
+/// Joins changes into outcomes, and keeps those that beat calling them noise.
+///
+/// The smallest changes go first. Otherwise an accident could be joined to runs that it merely does
+/// not contradict, because its effect already held in them, and be credited with them all.
 fn drafts(seen: &[(Change, usize)]) -> Vec<Draft> {
+    let mut singles = Vec::from_iter(seen.iter().map(|&(change, runs)| Draft::of(change, runs)));
+    singles.sort_by_key(|it| (it.add | it.delete).count_ones());
+    // For each slot, the runs that made it true and those that made it false.
+    let mut showings = [[0; 2]; Slots::BITS as usize];
+    for single in &singles {
+        single.effects().for_each(|(slot, side)| showings[slot][side] += single.runs);
+    }
+    singles.retain(|it| it.effects().all(|(slot, side)| showings[slot][side] >= LEAST_SHOWINGS));
     let mut drafts: Vec<Draft> = Vec::new();
-    for &(change, count) in seen {
-        let alone = Draft::of(change, count);
-        match (0..drafts.len()).find_map(|index| Some((index, drafts[index].joined(alone)?))) {
+    for alone in &singles {
+        let joined = (0..drafts.len()).filter_map(|index| Some((index, drafts[index].joined(*alone)?)));
+        match joined.min_by_key(|(_, joined)| std::cmp::Reverse(joined.runs)) {
             Some((index, joined)) => drafts[index] = joined,
-            None => drafts.push(alone),
+            None => drafts.push(*alone),
         }
     }
+    drafts.sort_by_key(|draft| std::cmp::Reverse(draft.runs));
     // As noise a run would share in the chance of all the rare ones, which is worth about 2 nats.
     drafts.retain(|draft| draft.runs as f64 * (-LN_NOISE_SPREAD - 2.0) > draft.penalty());
     drafts.truncate(MAX_OUTCOMES);
