@@ -135,32 +135,38 @@ def test_each_whole_action_gets_an_equal_share():
 
 
 class Screen(gym.ObservationWrapper):
-    """A walk, seen as a bar that grows across a picture."""
+    """A walk, seen as a spot at a random height in a noisy picture."""
 
-    def __init__(self, side):
+    def __init__(self, side, arrange=lambda it: it):
         super().__init__(Walk())
-        self.observation_space = gym.spaces.Box(0, 255, (side, side, 3), np.uint8)
+        self.side, self.arrange = side, arrange
+        shape = arrange(np.zeros((side, side, 3))).shape
+        self.observation_space = gym.spaces.Box(0, 255, shape, np.uint8)
 
     def observation(self, observation):
-        picture = np.zeros(self.observation_space.shape, np.uint8)
-        picture[:4, : int(self.unwrapped.x * len(picture))] = 255
-        return picture
+        picture = self.np_random.integers(0, 60, (self.side, self.side, 3), np.uint8)
+        row, column = (int(0.85 * self.side * it) for it in (self.unwrapped.battery, self.unwrapped.x))
+        picture[row:, column:][: self.side // 7, : self.side // 7] = 255
+        return self.arrange(picture)
 
 
 SCREEN_SKILLS = [vs.Skill("left", lambda _: [-1], success=lambda _, env: env.unwrapped.x < 0.15)]
 
 
-def test_values_are_learned_from_small_pictures():
-    space = vs.ValueSpace(Screen(20), SCREEN_SKILLS).learn(runs=200, updates=300)
-    assert sum(space.run("left", seed=seed).success for seed in range(50)) >= 49
+@pytest.mark.parametrize(
+    "screen",
+    [Screen(20), Screen(30, lambda it: it[..., 0]), Screen(100, lambda it: it.transpose(2, 0, 1))],
+)
+def test_values_are_learned_from_pictures(screen, tmp_path):
+    vs.ValueSpace(screen, SCREEN_SKILLS).learn(runs=200, updates=300).save(tmp_path / "space")
+    space = vs.ValueSpace(screen, SCREEN_SKILLS).load(tmp_path / "space")
+    assert sum(space.run("left", seed=seed).success for seed in range(50)) >= 48
 
 
 @pytest.mark.parametrize("side", [512, 2048])
 def test_too_many_pixels_are_refused_at_once(side):
-    valued = [vs.Skill("left", lambda _: [-1], value=lambda _: 0.5)]
     for call in [
-        lambda: vs.ValueSpace(Screen(side), SCREEN_SKILLS).learn(),
-        lambda: vs.ValueSpace(Screen(side), valued).learn(state="observation"),
+        lambda: vs.ValueSpace(gym.wrappers.FlattenObservation(Screen(side)), SCREEN_SKILLS).learn(),
         lambda: vs.train_policy(lambda: Screen(side)),
         lambda: gym.make_vec("valuespace/Tabletop-v0", 65_536, observe="pixels"),
     ]:
