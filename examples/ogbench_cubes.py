@@ -16,6 +16,7 @@ import numpy as np
 from ogbench.manipspace.oracles.markov.cube_markov import CubeMarkovOracle
 
 import valuespace as vs
+from ogbench_skills import scripted
 
 SIDE = 0.04
 TABLE = np.array([[0.3, -0.3], [0.55, 0.3]])
@@ -102,27 +103,18 @@ def is_parked(observation, _, cube):
 
 def make_skills(env):
     # At its default of 0.4 the controller never slows down, and often knocks a stack over.
-    oracle, targets = CubeMarkovOracle(env=env, min_norm=0.1), {"privileged/target_block_yaw": [0.0]}
+    oracle = CubeMarkovOracle(env=env, min_norm=0.125)
 
-    def scripted(name, types, place, success):
-        def start(observation, cube, *spot, info):
-            targets["privileged/target_block"] = int(cube.removeprefix("cube"))
-            targets["privileged/target_block_pos"] = np.array(place(observation, cube, *spot))
-            oracle.reset(observation, info)
+    def carry(name, types, place, success):
+        def targets(observation, cube, *spot):
+            goal = np.array(place(observation, cube, *spot))
+            return {"block": int(cube.removeprefix("cube")), "block_pos": goal, "block_yaw": [0.0]}
 
-        return vs.Skill(
-            name,
-            lambda observation, *_, info: oracle.select_action(observation, info | targets),
-            start=start,
-            finished=lambda *_: oracle.done,
-            success=success,
-            types=types,
-            max_steps=140,
-        )
+        return scripted(name, oracle, targets, success, 140, types)
 
     return [
-        scripted("move", ["cube", "spot"], lambda it, _, spot: it[spot], is_within(0.03)),
-        scripted("park", ["cube"], free_place, is_parked),
+        carry("move", ["cube", "spot"], lambda it, _, spot: it[spot], is_within(0.03)),
+        carry("park", ["cube"], free_place, is_parked),
         vs.Predicate("on", is_within(SIDE, 1), types=["cube", "cube"]),
         vs.Predicate("near", is_within(0.055), types=["cube", "spot"]),
         vs.Predicate("over", is_within(0.03, 1), types=["spot", "cube"]),

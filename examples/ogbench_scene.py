@@ -20,47 +20,15 @@ from ogbench.manipspace.oracles.markov import (
 )
 
 import valuespace as vs
+from ogbench_skills import scripted
 
 # The entries of what `Scene` observes, in metres. A button is 1 when it unlocks.
 CUBE, SPOT, FROM_SPOT, BUTTONS, DRAWER, WINDOW = np.s_[:3], np.s_[3:6], np.s_[6:9], (9, 10), 11, 12
 TABLE = ([0.3, -0.07, 0.02], [0.45, 0.18, 0.02])
-HOME = np.array([0.4, 0.0, 0.33])
-
-
-class Scripted:
-    """A scripted controller. One that is not done after `patience` steps lets go and backs off, or
-    the gripper would stay hooked in a locked handle."""
-
-    def __init__(self, oracle, targets, patience):
-        self.oracle, self.targets, self.patience = oracle, targets, patience
-
-    def start(self, observation, info):
-        self.oracle.reset(observation, info)
-        self.steps = 0
-
-    def __call__(self, observation, info):
-        self.steps += 1
-        if self.steps > self.patience:
-            return np.array([*np.clip(20 * (HOME - info["proprio/effector_pos"]), -1, 1), 0, -1])
-        aims = {f"privileged/target_{key}": it for key, it in self.targets(observation).items()}
-        return self.oracle.select_action(observation, info | aims)
-
-
-def scripted(name, oracle, targets, success, patience):
-    """`targets` gives what the controller is to find in `info`."""
-    policy = Scripted(oracle, targets, patience)
-    return vs.Skill(
-        name,
-        policy,
-        start=policy.start,
-        finished=lambda _: oracle.done,
-        success=lambda observation, _: success(observation),
-        max_steps=patience + 12,
-    )
 
 
 def slide(name, oracle, key, handle, entry, travel):
-    def is_there(observation):
+    def is_there(observation, _):
         return abs(observation[entry] - travel) < 0.03
 
     return scripted(name, oracle, lambda _: {key: handle}, is_there, 70)
@@ -69,14 +37,14 @@ def slide(name, oracle, key, handle, entry, travel):
 def press(name, oracle, button, state):
     top = np.array([0.58, 0.1 * button - 0.05, 0.125])
     targets = {"button": button, "button_state": state, "button_top_pos": top}
-    return scripted(name, oracle, lambda _: targets, lambda it: it[BUTTONS[button]] == state, 50)
+    return scripted(name, oracle, lambda _: targets, lambda it, _: it[BUTTONS[button]] == state, 50)
 
 
 def carry(name, oracle, place, success):
     def targets(observation):
         return {"block": 0, "block_pos": place(observation), "block_yaw": [0.0]}
 
-    return scripted(name, oracle, targets, success, 130)
+    return scripted(name, oracle, targets, lambda it, _: success(it), 130)
 
 
 def is_in_drawer(observation):
@@ -125,7 +93,7 @@ class Scene(gym.ObservationWrapper):
         return np.array([*cube, *self.spot, *cube - self.spot, it[29], it[33], it[36] / 18, it[38] / 15])
 
 
-def learn(seed, runs=1200):
+def learn(seed, runs=1600):
     env = Scene(mode="data_collection", terminate_at_goal=False, max_episode_steps=1000)
     return vs.ValueSpace(env, make_skills(env)).learn(runs=runs, seed=seed, processes=2)
 

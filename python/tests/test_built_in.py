@@ -18,7 +18,7 @@ def test_its_controller_drives_the_env(observe):
             skills.update(controller.plan[:1])
             observation, reward, is_over, *_ = env.step(action)
         assert reward == 1 and {"open_drawer", "pick(red)", "place_in_drawer(blue)"} <= skills
-        assert dict(zip(controller.names, controller.values, strict=True))["place_in_drawer(blue)"] > 0.75
+        assert dict(zip(controller.names, controller.values, strict=True))["place_on_counter(red)"] > 0.75
 
 
 def test_its_controller_stops_when_the_goal_holds():

@@ -170,7 +170,7 @@ def one_schema_of_switches(count):
 
 @pytest.mark.parametrize(("make", "count"), [(separate_switches, 100), (one_schema_of_switches, 1000)])
 def test_every_planner_finds_its_way_among_many_skills(make, count):
-    space = make(count).learn()
+    space = make(count).learn(runs=1000, updates=300)
     start = space.env.reset(seed=0)[0]
     goals = [f"on({it})" for it in np.flatnonzero(start == 0)[:20]]
     for planner in PLANNERS:

@@ -15,6 +15,9 @@ use crate::roster::Roster;
 use crate::skill_set::{DomainSkills, with_reward};
 use crate::values::ValueNets;
 
+/// In units of value, in which a chance of 1 is 0.5.
+const DRIFT: f32 = 0.125;
+
 /// Scenes are known by their index, and skills by their axis.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Episode {
@@ -151,8 +154,20 @@ impl Episode {
 
     /// [`Z`](Boundary::state) at each boundary, with the learned values as they are now.
     pub(crate) fn states(&self, skills: &DomainSkills, is_checked: bool) -> Result<Vec<Vec<f32>>> {
-        let state = |it: &Boundary| Ok(it.state(&self.values(it, skills)?, skills, is_checked));
-        self.boundaries.iter().map(state).collect()
+        let (mut states, mut last): (_, Vec<f32>) = (Vec::new(), Vec::new());
+        for boundary in &self.boundaries {
+            let mut values = self.values(boundary, skills)?;
+            // A learned chance that only drifts across "can" is no effect of the run.
+            for (skill, (value, &last)) in values.iter_mut().zip(&last).enumerate() {
+                let is_chance = value.max(last) <= Reading::Can.value();
+                if is_chance && (*value - last).abs() < DRIFT && !skills.schema(skill).has_value {
+                    *value = last;
+                }
+            }
+            states.push(boundary.state(&values, skills, is_checked));
+            last = values;
+        }
+        Ok(states)
     }
 
     /// The skills' values at a boundary, with the learned ones as they are now.

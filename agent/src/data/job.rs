@@ -19,8 +19,6 @@ use crate::values::ValueNets;
 const OVERRUN_STEPS: usize = 16;
 /// The most outcomes that are checked on every step of a run.
 const MAX_WATCHED: usize = 64;
-/// One episode in this many is a test.
-const TEST_INTERVAL: usize = 10;
 /// About this many scenes are kept from the middle of a run, so that long ones do not dominate.
 /// Large scenes get fewer, for about `ROOMY_NUMBERS` in a round.
 const MIDDLE_SCENES: usize = 6;
@@ -70,11 +68,7 @@ impl Job {
         }
         let is_short = rng.random_bool(round.short_chance);
         let length = if is_short { SHORT.min(skills.count() + 1) } else { round.longest };
-        let episode = Episode {
-            roster: skills.roster.clone(),
-            is_test: (index + 1).is_multiple_of(TEST_INTERVAL),
-            ..Episode::default()
-        };
+        let episode = Episode { roster: skills.roster.clone(), ..Episode::default() };
         let now = Step { observation, reward: 0.0, status: Status::Running };
         let mut player = Player { job: self, skills, env, now, episode };
         let first = player.add_boundary()?;

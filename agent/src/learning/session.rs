@@ -15,6 +15,8 @@ use crate::values::ValueNets;
 
 /// Fitting pauses after this many updates, to lower its rate and report its progress.
 const STAGE_UPDATES: usize = 25;
+/// One episode in this many is a test.
+const TEST_INTERVAL: usize = 10;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Told the phase and how much of it is done. An error stops the learning: the space stays as it
@@ -120,11 +122,13 @@ impl<'a> Session<'a> {
                 *saved = Some(Instant::now());
             }
             self.tell(data, round, spent as f32 / job.round.runs as f32)?;
-            for episode in play(data.rounds[round].1.len())? {
+            for mut episode in play(data.rounds[round].1.len())? {
                 if spent < job.round.runs {
                     (spent, size) = (spent + cost(&episode), size + episode.size());
                     let width = episode.scenes[0].len().max(1);
                     ensure_fits(width, size / width, "learn from fewer runs")?;
+                    let count: usize = data.rounds.iter().map(|it| it.1.len()).sum();
+                    episode.is_test = (count + 1).is_multiple_of(TEST_INTERVAL);
                     data.rounds[round].1.push(episode.into());
                 }
             }

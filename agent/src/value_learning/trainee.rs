@@ -23,7 +23,13 @@ const BATCH: usize = 256;
 const RATE: f32 = 8e-3;
 /// In each half of the training. The first makes the network ignore the entries that do not
 /// matter, and the second lets it grow steep at the edge.
-const WEIGHT_DECAYS: [f32; 2] = [1.0, 0.1];
+const WEIGHT_DECAYS: [f32; 2] = [1.0, 0.3];
+/// Skills run too seldom to show every input's part, so a dense network must find an input useful
+/// enough to pay this. Otherwise it explains a few failures by whatever else differed in them.
+const INPUT_COST: f32 = 2.0;
+/// Away from edges, each of its own runs gets this share of a batch, up to half in all. So it takes
+/// evidence of the same strength to keep an input, however few runs there are.
+const SHARE_PER_RUN: f64 = 5e-4;
 /// The share of a batch that is from edges, and the share of that which is from outside them.
 const EDGE_SHARE: f64 = 0.5;
 const OUTSIDE_SHARE: f64 = 0.8;
@@ -127,10 +133,12 @@ impl Trainee {
             let (width, rng) = (rows.len() / batch.len(), &mut self.rng);
             let learner = (self.learner)
                 .get_or_insert_with(|| Learner::new(library.inputs.untrained_net(width, rng)));
-            learner.weight_decay = WEIGHT_DECAYS[usize::from(progress >= 0.5)].max(knob("W", 0.0));
+            learner.weight_decay = WEIGHT_DECAYS[usize::from(progress >= 0.5)];
             let rate = decayed(RATE / thrift as f32, progress);
             total += library.inputs.update(learner, rows, &batch, rate)?;
-            learner.net.shrink_inputs(knob("L", 0.0) * rate);
+            if thrift == 1 {
+                learner.net.shrink_inputs(INPUT_COST * rate);
+            }
         }
         Ok(Some(total / updates as f32))
     }
@@ -142,7 +150,7 @@ impl Trainee {
             Some(&[outside, _]) if rng.random_bool(OUTSIDE_SHARE) => (outside, Sample::Untried),
             Some(&[_, inside]) => (inside, Sample::Holds),
             None => {
-                let own = (self.samples[0].len() as f64 / *OWN).min(0.5);
+                let own = (self.samples[0].len() as f64 * SHARE_PER_RUN).min(0.5);
                 let pools = &self.samples[if rng.random_bool(own) { rng.random_range(0..2) } else { 2 }..];
                 *pools.iter().find_map(|pool| pool.choose(rng)).expect("there are samples")
             }
@@ -187,6 +195,3 @@ impl Trainee {
 fn quantile(ascending: &[f32], share: f32) -> Option<f32> {
     ascending.get((share * ascending.len() as f32) as usize).copied()
 }
-
-static OWN: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| knob("O", 1.0) as f64);
-fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default) }
