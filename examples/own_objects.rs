@@ -70,9 +70,15 @@ impl Domain for LampSkills {
 
 fn main() -> Result<()> {
     let lamps = |count: usize| Lamps(vec![0.0; 2 * count]);
-    let (mut space, budget) = (ValueSpace::of(LampSkills)?, Budget { runs: 600, ..Budget::default() });
+    let (mut space, budget) =
+        (ValueSpace::of(LampSkills)?, Budget { runs: 600, ..Budget::default() });
     let (mut first, mut second) = (lamps(3), lamps(3));
-    space.train_in(vec![&mut first, &mut second], Scope::All(State::Values), budget, &mut |_, _| Ok(()))?;
+    space.train_in(
+        vec![&mut first, &mut second],
+        Scope::All(State::Values),
+        budget,
+        &mut |_, _| Ok(()),
+    )?;
     println!("{}\n", space.report()?);
     for planner in PlannerKind::ALL {
         let play = |seed| space.run(&mut lamps(20), &["light(all)".into()], planner, seed, 50);

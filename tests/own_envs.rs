@@ -88,9 +88,8 @@ fn an_outcome_with_a_sharp_edge_is_reached_before_it_is_claimed() {
             |it| (it[0] - it[2]).abs() < 0.05,
         ),
     ];
-    for (name, motion, check) in cases {
-        let (successes, false_claims) = score(motion, check);
-        println!("{name}: {successes} successes and {false_claims} false claims");
-        assert!(successes >= 192 && false_claims <= 2, "{name}");
-    }
+    let scores = cases.map(|(name, motion, check)| (name, score(motion, check)));
+    println!("{scores:?}");
+    let is_good = |&(_, (successes, false_claims)): &_| successes >= 192 && false_claims <= 2;
+    assert!(scores.iter().all(is_good), "{scores:?}");
 }

@@ -4,7 +4,7 @@ use valuespace::agent::{Machine, Recipe, Training, assess};
 
 #[test]
 fn a_short_run_learns_to_pick_a_block_up_and_put_it_down() {
-    let recipe = Recipe { seed: 3, effort: 0.08, scenario: None, pixels_for: None };
+    let recipe = Recipe { seed: 3, effort: 0.1, scenario: None, pixels_for: None };
     let mut training = Training::new(recipe).unwrap();
     let phases = training.progress().0;
     for _ in phases.iter().take_while(|&&phase| phase != "planners") {

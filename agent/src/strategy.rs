@@ -125,11 +125,6 @@ impl StrategyLearner {
         )
     }
 
-    /// See [`Mlp::shrink_inputs`].
-    pub fn shrink_model_inputs(&mut self, amount: f32) {
-        self.model.iter_mut().for_each(|model| model.net.shrink_inputs(amount));
-    }
-
     /// As it stands, without rules.
     pub fn strategy(&self) -> Strategy {
         let model = self.model.as_ref().map(|model| model.net.clone().into());

@@ -151,6 +151,12 @@ impl std::fmt::Display for Shard {
     }
 }
 
+/// The `--seed` of `valuespace run` that gives the scenes which this training seed is tested in.
+pub(crate) fn scene_seed(seed: u64) -> u64 {
+    // Short enough to survive a spreadsheet.
+    valuespace_gym::derive_seed(seed, "benchmark scenes", 0) >> 24
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,7 +13,7 @@ use valuespace_gym::{derive_seed, parallel_map, stream};
 use valuespace_tabletop::{Agent, Machine, Recipe, RunFolder};
 
 use crate::conditions::SHORT_TASKS;
-use crate::config::{Config, Shard};
+use crate::config::{Config, Shard, scene_seed};
 use crate::diagnostics::{CurvePoint, Diagnostics, Exam, Maps};
 use crate::method::{Chooser, Method};
 use crate::report::{Report, Results, TABLE, check_outputs};
@@ -52,12 +52,6 @@ struct Class {
     agent: Agent,
     rollouts: Vec<Rollout>,
     exam: Exam,
-}
-
-/// The `--seed` of `valuespace run` that gives the scenes which this training seed is tested in.
-pub(crate) fn scene_seed(seed: u64) -> u64 {
-    // Short enough to survive a spreadsheet.
-    derive_seed(seed, "benchmark scenes", 0) >> 24
 }
 
 impl Sweep<'_> {

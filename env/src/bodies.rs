@@ -7,6 +7,7 @@ use crate::facts::is_gripped;
 use crate::geometry::{
     CABINET, DRAWER_TRAVEL, GROUND, HANDLE, Slab, TABLE, TRAY_FLOOR, TRAY_WALLS,
 };
+use crate::layers::Layer;
 use crate::scene::{Drawer, Object, Shape};
 
 /// Seconds. Short, since sleeping bodies cost nothing.
@@ -16,22 +17,6 @@ const DRAWER_MASS: f32 = 0.5;
 pub(crate) const DRAWER_FRICTION: f32 = 4.0;
 /// Objects turn as if four times heavier, which keeps towers and crushed blocks calm.
 const INERTIA_SCALE: f32 = 4.0;
-
-#[derive(Clone, Copy)]
-pub(crate) enum Layer {
-    Furniture,
-    Robot,
-    Object,
-}
-
-impl Layer {
-    /// Furniture passes through furniture, and the robot through itself.
-    pub fn groups(self) -> InteractionGroups {
-        let own = Group::from_bits_retain(1 << self as u32);
-        let meets = if matches!(self, Self::Object) { Group::ALL } else { !own };
-        InteractionGroups::all().with_memberships(own).with_filter(meets)
-    }
-}
 
 fn furniture(part: Slab) -> ColliderBuilder {
     let half = part.half_size();

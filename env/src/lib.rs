@@ -15,6 +15,7 @@ pub mod geometry;
 mod glide;
 mod item;
 mod judge;
+mod layers;
 pub mod look;
 pub mod observation;
 pub mod pixels;

@@ -245,7 +245,7 @@ fn insert_jaw(
             .translation(centre * vec3(side, 1.0, 1.0))
             .density(0.0)
             .friction(FINGER_FRICTION)
-            .collision_groups(crate::bodies::Layer::Robot.groups());
+            .collision_groups(crate::layers::Layer::Robot.groups());
         physics.insert_collider(collider, Some(jaw))
     });
     (jaw, finger)

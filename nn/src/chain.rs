@@ -6,11 +6,13 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use anyhow::ensure;
 use candle_core::{CpuStorage, CustomOp2, Device, Layout, Result, Shape, Tensor, Var};
 
 use crate::conv::ConvOp;
 use crate::dense::{Dense, contiguous, with_values};
-use crate::mlp::{Layer, Mlp};
+use crate::layer::Layer;
+use crate::mlp::Mlp;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Link {
@@ -171,5 +173,28 @@ impl CustomOp2 for Pass {
             gradient.map(|it| Tensor::from_vec(it, input.shape(), &Device::Cpu)).transpose()?,
             None,
         ))
+    }
+}
+
+impl Mlp {
+    pub(crate) fn chain(&self) -> Chain {
+        let links = (1..=self.layers.len())
+            .map(|depth| Link::Dense(Dense { relu: depth < self.layers.len() }));
+        Chain { links: links.collect(), extras: Vec::new() }
+    }
+
+    /// Maps `[rows, inputs]` to `[rows, outputs]`, without gradients.
+    pub fn predict(&self, rows: &[f32]) -> anyhow::Result<Vec<f32>> {
+        ensure!(
+            rows.len().is_multiple_of(self.inputs()),
+            "expected rows of {} inputs, got {} numbers",
+            self.inputs(),
+            rows.len()
+        );
+        ensure!(
+            self.layers.windows(2).all(|pair| pair[0].shape().1 == pair[1].shape().0),
+            "the network's layers do not fit together"
+        );
+        Ok(self.chain().apply(self, rows).pop().unwrap_or_default())
     }
 }

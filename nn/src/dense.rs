@@ -2,7 +2,7 @@
 
 use candle_core::{CpuStorage, CustomOp2, Layout, Result, Shape, Storage, Tensor, bail};
 
-use crate::mlp::Layer;
+use crate::layer::Layer;
 use crate::product::{Strided, multiply, product};
 
 /// `input [rows, inputs] · weight [inputs, outputs] + bias [outputs]`, then ReLU if asked.

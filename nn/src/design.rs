@@ -7,7 +7,7 @@ use valuespace_gym::Rng;
 use crate::chain::{Chain, Link};
 use crate::conv::{Conv, ConvOp};
 use crate::dense::Dense;
-use crate::mlp::Layer;
+use crate::layer::Layer;
 use crate::{Device, Mlp, Trainable};
 
 /// What follows the convolutions.

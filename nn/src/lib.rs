@@ -8,6 +8,7 @@ mod conv;
 mod dense;
 mod design;
 mod device;
+mod layer;
 mod learner;
 pub mod loss;
 mod mlp;

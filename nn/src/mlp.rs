@@ -3,21 +3,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
 
-use crate::chain::{Chain, Link};
-use crate::dense::Dense;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Layer {
-    /// `[inputs, outputs]`
-    pub weight: Vec<f32>,
-    pub bias: Vec<f32>,
-}
-
-impl Layer {
-    pub fn shape(&self) -> (usize, usize) {
-        (self.weight.len() / self.bias.len(), self.bias.len())
-    }
-}
+use crate::layer::Layer;
 
 /// Dense layers with ReLU between them. The weights are plain data; a [`Learner`](crate::Learner)
 /// trains them.
@@ -119,12 +105,6 @@ impl Mlp {
         weight.resize(weight.len() + count * bias.len(), 0.0);
     }
 
-    pub(crate) fn chain(&self) -> Chain {
-        let links = (1..=self.layers.len())
-            .map(|depth| Link::Dense(Dense { relu: depth < self.layers.len() }));
-        Chain { links: links.collect(), extras: Vec::new() }
-    }
-
     pub(crate) fn zeroed(&self) -> Self {
         let zeroed = |layer: &Layer| Layer {
             weight: vec![0.0; layer.weight.len()],
@@ -140,20 +120,5 @@ impl Mlp {
 
     pub(crate) fn arrays_mut(&mut self) -> impl Iterator<Item = &mut Vec<f32>> {
         self.layers.iter_mut().flat_map(|layer| [&mut layer.weight, &mut layer.bias])
-    }
-
-    /// Maps `[rows, inputs]` to `[rows, outputs]`, without gradients.
-    pub fn predict(&self, rows: &[f32]) -> Result<Vec<f32>> {
-        ensure!(
-            rows.len().is_multiple_of(self.inputs()),
-            "expected rows of {} inputs, got {} numbers",
-            self.inputs(),
-            rows.len()
-        );
-        ensure!(
-            self.layers.windows(2).all(|pair| pair[0].shape().1 == pair[1].shape().0),
-            "the network's layers do not fit together"
-        );
-        Ok(self.chain().apply(self, rows).pop().unwrap_or_default())
     }
 }

@@ -5,7 +5,7 @@ use candle_core::backprop::GradStore;
 use candle_core::{DType, Result, Tensor, Var, bail};
 
 use crate::chain::{Chain, Pass, Weights};
-use crate::mlp::Layer;
+use crate::layer::Layer;
 use crate::{Device, Mlp};
 
 /// A network within one update, through which gradients flow.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use candle_core::{Device, Tensor};
 
-use crate::mlp::{Layer, Mlp};
+use crate::layer::Layer;
+use crate::mlp::Mlp;
 
 /// A small file with a far wider hidden layer would take gigabytes to run on a batch.
 const MAX_HIDDEN_WIDTH: usize = 4096;

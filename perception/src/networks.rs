@@ -7,6 +7,7 @@ use valuespace_gym::Rng;
 use valuespace_nn::loss::{binary_cross_entropy, laplace, sigmoid};
 use valuespace_nn::{Conv, Design, Head, Mlp, Trainable};
 
+pub use crate::view::Inputs;
 use crate::view::{CROP, DRAWER_EXTRAS, OBJECT_EXTRAS};
 
 /// The pixels along one side of a cell of the finder's map.
@@ -128,13 +129,6 @@ impl Net {
         }
         loss + binary_cross_entropy(&out.narrow(1, 0, logits)?, flags.targets, flags.weights)?
     }
-}
-
-/// A batch for one network.
-#[derive(Default)]
-pub struct Inputs {
-    pub images: Vec<f32>,
-    pub extras: Vec<f32>,
 }
 
 #[derive(Default)]

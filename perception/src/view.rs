@@ -7,7 +7,6 @@ use valuespace_env::pixels::{Frame, SIDES, cameras};
 use valuespace_env::robot::Hand;
 use valuespace_env::{Lens, Mat3, ROOF_COLOUR, Vec2, Vec3};
 
-use crate::networks::Inputs;
 use valuespace_env::bearings::doubled;
 
 pub const CROP: usize = 24;
@@ -233,4 +232,11 @@ impl Gaze {
 /// Four times the angle of a unit vector, which makes a cube's four faces the same.
 pub fn quadrupled(direction: Vec2) -> Vec2 {
     doubled(doubled(direction))
+}
+
+/// A batch for one network.
+#[derive(Default)]
+pub struct Inputs {
+    pub images: Vec<f32>,
+    pub extras: Vec<f32>,
 }

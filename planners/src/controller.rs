@@ -195,7 +195,9 @@ impl Controller {
             let readings = self.skills.scale().snap(&state);
             state.extend(self.skills.latent(observation)?);
             let query = Query { state: &state, goal: &goal, memory: &self.memory };
-            if let Some(plan) = self.planner.plan(query, &mut self.rng)? {
+            if !self.memory.is_dead_end(&seen)
+                && let Some(plan) = self.planner.plan(query, &mut self.rng)?
+            {
                 self.begin(plan, before, started.elapsed());
                 self.chosen_from = readings;
                 return self.next(observation);
@@ -205,7 +207,7 @@ impl Controller {
                     Some((_, impasse)) => impasse,
                     None => {
                         let rng = &mut self.rng.clone();
-                        Impasse::diagnose(&*self.skills, &mut *self.planner, query, rng)?
+                        Impasse::diagnose(&*self.skills, &mut *self.planner, query, &seen, rng)?
                     }
                 };
                 self.impasse = Some((seen, impasse.clone()));

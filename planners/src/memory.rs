@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use valuespace_vfs::Reading;
 
 /// A skill is ruled out after this many disappointments in a row, or one more run from one state.
 pub(crate) const MAX_SETBACKS: f32 = 3.0;
@@ -24,56 +25,87 @@ pub(crate) fn key(state: &[f32]) -> Vec<u32> {
     state.iter().map(|value| value.to_bits()).collect()
 }
 
-#[derive(Clone, Debug, Default)]
-struct Visits {
-    runs: BTreeMap<usize, f32>,
-    landmarks: HashSet<u64>,
-}
-
 /// Since the skill last succeeded.
 #[derive(Clone, Copy, Debug, Default)]
 struct Disappointments {
     failed: f32,
     /// Times that it was needed and read "cannot".
     missed: f32,
+    /// Times that other skills led in a circle while it had failed and read "cannot".
+    circled: f32,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    /// By canonical state.
-    states: HashMap<Vec<u32>, Visits>,
+    /// How often each skill was run from each canonical state.
+    states: HashMap<Vec<u32>, BTreeMap<usize, f32>>,
+    /// The landmarks at which each set of outcomes has held. What can be run flickers too much to
+    /// tell a circle by.
+    places: HashMap<Vec<bool>, HashSet<u64>>,
     skills: BTreeMap<usize, Disappointments>,
+    /// For each skill that has been run: whether that was only before the present failures.
+    is_untried: BTreeMap<usize, bool>,
+    /// The skill that the present failures began with, and the one that ran last.
+    first_failure: usize,
+    last: usize,
 }
 
 impl Memory {
     pub fn record(&mut self, state: &[f32], skill: usize, succeeded: bool) {
-        *self.states.entry(key(state)).or_default().runs.entry(skill).or_default() += 1.0;
-        let failed = &mut self.skills.entry(skill).or_default().failed;
-        *failed = if succeeded { 0.0 } else { *failed + 1.0 };
+        *self.states.entry(key(state)).or_default().entry(skill).or_default() += 1.0;
+        if !succeeded && self.skills.values().all(|it| it.failed == 0.0) {
+            self.is_untried.values_mut().for_each(|it| *it = true);
+            self.first_failure = skill;
+        }
+        self.is_untried.insert(skill, false);
+        let Disappointments { failed, circled, .. } = self.skills.entry(skill).or_default();
+        (*failed, *circled) = if succeeded { (0.0, 0.0) } else { (*failed + 1.0, *circled) };
+        self.last = skill;
+    }
+
+    /// Whether circles have not brought back a skill that failed, and no skill that worked before it
+    /// is left to try. A failure may leave a state in which the model imagines ways out for ever.
+    pub(crate) fn is_dead_end(&self, state: &[f32]) -> bool {
+        let is_way_out = |(&skill, &is_untried): (&usize, &bool)| {
+            is_untried && state[skill] == Reading::Can.value()
+        };
+        let is_lost = |(&skill, it): (&usize, &Disappointments)| {
+            it.circled >= MAX_SETBACKS && state[skill] == Reading::Cannot.value()
+        };
+        self.skills.iter().any(is_lost) && !self.is_untried.iter().any(is_way_out)
+    }
+
+    /// The skill whose failure all later ones followed, unless it has worked since.
+    pub(crate) fn first_failure(&self) -> Option<usize> {
+        self.skills
+            .get(&self.first_failure)
+            .filter(|it| it.failed > 0.0)
+            .map(|_| self.first_failure)
     }
 
     /// Takes in the `state` that a run has led to. `needed` is the skill that was planned next.
     pub(crate) fn arrive(&mut self, state: &[f32], landmark: u64, needed: Option<usize>) {
-        let Visits { runs, landmarks } = self.states.entry(key(state)).or_default();
-        let is_return = !runs.is_empty();
+        let done = state.iter().map(|&it| it == Reading::Done.value()).collect();
+        let landmarks = self.places.entry(done).or_default();
+        let is_return = !landmarks.is_empty();
         let is_new_place = landmarks.len() < MAX_LOOKALIKES && landmarks.insert(landmark);
         if is_return && is_new_place && landmark != 0 {
-            let runs = self.states.values_mut().flat_map(|it| it.runs.values_mut());
-            let missed = self.skills.values_mut().map(|it| &mut it.missed);
+            let runs = self.states.values_mut().flat_map(BTreeMap::values_mut);
+            let missed = self.skills.values_mut().flat_map(|it| [&mut it.missed, &mut it.circled]);
             runs.chain(missed).for_each(|count| *count *= KEPT_SHARE);
         }
         needed.into_iter().for_each(|skill| _ = self.skills.entry(skill).or_default());
-        for (&skill, Disappointments { failed, missed }) in &mut self.skills {
-            // A failure may leave a state in which the model imagines ways out for ever.
-            let is_needed = needed == Some(skill) || (is_return && *failed > 0.0);
-            *missed = if state[skill] > 0.0 { 0.0 } else { *missed + f32::from(is_needed) };
+        for (&skill, Disappointments { failed, missed, circled }) in &mut self.skills {
+            let is_absent = state[skill] == Reading::Cannot.value();
+            *missed = if is_absent { *missed + f32::from(needed == Some(skill)) } else { 0.0 };
+            *circled += f32::from(is_absent && is_return && *failed > 0.0 && skill != self.last);
         }
     }
 
     /// The skills that have been run from this state, and how often.
     pub(crate) fn runs(&self, state: &[f32]) -> impl Iterator<Item = (usize, f32)> + use<'_> {
         let visits = self.states.get(&key(state));
-        visits.into_iter().flat_map(|it| &it.runs).map(|(&skill, &runs)| (skill, runs))
+        visits.into_iter().flatten().map(|(&skill, &runs)| (skill, runs))
     }
 
     /// The skills that have failed too often to be tried again.
@@ -101,7 +133,7 @@ impl Memory {
     ) -> impl Fn(usize) -> Option<f32> + use<'_> {
         let visits = self.states.get(state);
         move |skill| {
-            let runs = visits.and_then(|it| it.runs.get(&skill).copied());
+            let runs = visits.and_then(|it| it.get(&skill).copied());
             let is_open = runs.is_none_or(|it| it <= MAX_SETBACKS) && !self.is_struck_out(skill);
             is_open.then(|| runs.map_or(0.0, |runs| REPEAT_COST * runs.powf(STEEPNESS)))
         }
@@ -128,7 +160,7 @@ mod tests {
     #[test]
     fn a_circle_is_cut_short_unless_it_leads_through_new_places() {
         assert_eq!(laps(|_| 0), 4);
-        assert_eq!(laps(|_| 7), 5);
+        assert_eq!(laps(|_| 7), 4);
         assert!((30..40).contains(&laps(|lap| lap)));
     }
 

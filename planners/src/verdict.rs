@@ -73,11 +73,12 @@ impl fmt::Display for Impasse {
 }
 
 impl Impasse {
-    /// Why `planner` has no answer to `query`.
+    /// Why `planner` has no answer to `query`. `seen` are the readings without any long shots.
     pub(crate) fn diagnose(
         skills: &dyn SkillSet,
         planner: &mut dyn Planner,
         query: Query,
+        seen: &[f32],
         rng: &mut Rng,
     ) -> Result<Self> {
         let (grounded, memory) = (skills.grounded(), query.memory);
@@ -100,11 +101,14 @@ impl Impasse {
         };
         let suspects = (0..grounded.len()).filter(is_blocked).filter(is_about_goal);
         let first = first_needed(suspects.take(MAX_SUSPECTS), planner, query, rng)?;
+        let lost = Vec::from_iter(
+            memory.first_failure().filter(|&it| seen[it] == Reading::Cannot.value()),
+        );
         let missed = Vec::from_iter(memory.struck_out());
         let wanted = Vec::from_iter(unmet.iter().copied().filter(is_blocked));
         let worn = memory.runs(&readings).filter(|&(_, runs)| runs > MAX_SETBACKS);
         let worn = Vec::from_iter(worn.map(|(skill, _)| skill));
-        impasse(match [first, missed, wanted].iter().find(|it| !it.is_empty()) {
+        impasse(match [lost, first, missed, wanted].iter().find(|it| !it.is_empty()) {
             Some(blocked) => Obstacle::Blocked(names(blocked)),
             None if worn.is_empty() => Obstacle::Unknown,
             None => Obstacle::Circling(names(&worn)),

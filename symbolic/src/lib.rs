@@ -4,6 +4,8 @@
 //! and `stack(b, c)` share their rules. Nothing else is known of the skills.
 
 mod agenda;
+mod intent;
+mod log;
 mod planner;
 mod rules;
 mod sketch;
@@ -13,7 +15,8 @@ mod universe;
 
 pub use self::planner::Symbolic;
 pub use self::strips::Pddl;
-pub use self::theory::{Log, Problem, Theory};
+pub use self::theory::{Problem, Theory};
+pub use log::Log;
 
 /// Hash maps whose order and speed do not vary from run to run.
 type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

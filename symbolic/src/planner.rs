@@ -10,9 +10,8 @@ use anyhow::Result;
 use valuespace_gym::Rng;
 use valuespace_vfs::{Formula, Reading, Scale};
 
-use super::agenda::{Subgoal, next_subgoal};
-use super::strips::{Cost, Outcomes, Outset, Task, cheapest_route, cost};
-use super::theory::follow;
+use super::intent::{Intent, follow};
+use super::strips::{Cost, Outcomes, Outset, Task, cost};
 use super::universe::{State, Universe};
 use super::{Map, Theory};
 use valuespace_planners::{Plan, Planner, Query, Reason, doubt};
@@ -20,62 +19,8 @@ use valuespace_planners::{Plan, Planner, Query, Reason, doubt};
 /// In skill runs: for running a skill that reads "can" where no rule expects it to, and for
 /// counting on one that reads "cannot" where a rule expects it to work.
 const SURPRISE_COST: f32 = 2.5;
-/// A planned step that has grown dearer than this, in skill runs, is a reason to think again.
-const TOLERANCE: f32 = 0.5;
 /// After this many subgoals from one state, they may be going in circles, so it plans for the whole.
 const MAX_CHOICES: usize = 3;
-
-/// A subgoal and the steps to it.
-pub(super) struct Intent {
-    subgoal: String,
-    pub steps: Vec<usize>,
-    /// What must hold at the end.
-    wanted: Vec<usize>,
-}
-
-impl Intent {
-    pub fn choose(theory: &Theory, task: &Task, outset: &Outset) -> Option<Self> {
-        let vocabulary = &theory.rules.vocabulary;
-        let sketched = theory.sketches.iter().filter(|it| it.suits(task)).find_map(|sketch| {
-            let (rule, steps) = sketch.next_subgoal(task, outset)?;
-            // All that the steps bring about, and the parts of the goal that the rule saw as met.
-            let end = task.after(&outset.state, &steps);
-            let added = steps.iter().flat_map(|&step| &task.steps[step].adds);
-            let wanted =
-                added.copied().chain(task.goal_atoms()).filter(|&atom| end[atom]).collect();
-            Some(Self { subgoal: sketch.aim(vocabulary, rule), steps, wanted })
-        });
-        let ordered = || {
-            let Subgoal { part, steps, wanted } = next_subgoal(task, outset)?;
-            Some(Self { subgoal: task.describe(vocabulary, part), steps, wanted })
-        };
-        sketched.or_else(ordered).or_else(|| Self::whole(task, outset))
-    }
-
-    pub fn whole(task: &Task, outset: &Outset) -> Option<Self> {
-        let route = cheapest_route(task, outset, &task.goal).filter(|it| !it.steps.is_empty())?;
-        let wanted = task.alternative(&route.end);
-        Some(Self { subgoal: "the whole goal".into(), steps: route.steps, wanted })
-    }
-
-    /// The last step from which the rest would work. There is none if the subgoal is reached, or if
-    /// that step has grown too dear.
-    fn resume(&self, task: &Task, outset: &Outset) -> Option<usize> {
-        let holds = |atoms: &[usize]| atoms.iter().all(|&atom| outset.state[atom]);
-        if holds(&self.wanted) {
-            return None;
-        }
-        let mut needed = self.wanted.clone();
-        let index = (0..self.steps.len()).rev().find(|&index| {
-            let step = &task.steps[self.steps[index]];
-            needed.retain(|atom| !step.adds.contains(atom));
-            needed.extend(&step.needs);
-            holds(&needed)
-        })?;
-        let &(step, opening) = outset.openings.iter().find(|it| it.0 == self.steps[index])?;
-        (opening <= task.steps[step].cost + cost(TOLERANCE)).then_some(index)
-    }
-}
 
 /// One way to model the episode, with the intent that is being followed in it.
 struct Pursuit {
@@ -157,7 +102,7 @@ impl Symbolic {
             let count = choices.entry(outset.state.clone()).or_default();
             *count += 1;
             let whole = (*count > MAX_CHOICES).then(|| Intent::whole(&task, &outset)).flatten();
-            Some((whole.or_else(|| Intent::choose(&self.theory, &task, &outset))?, 0))
+            Some((whole.or_else(|| self.theory.intent(&task, &outset))?, 0))
         });
         let plan = course.as_ref().map(|(intent, index)| {
             let first = &task.steps[intent.steps[*index]];
@@ -187,8 +132,7 @@ impl Planner for Symbolic {
         let (Pursuit { task, outset: (state, index), .. }, intent) =
             pursuits.find_map(|it| Some((it, it.intent.as_ref()?)))?;
         let first = &intent.steps[*index..];
-        let next =
-            |task: &Task, outset: &Outset| Some(Intent::choose(&self.theory, task, outset)?.steps);
+        let next = |task: &Task, outset: &Outset| Some(self.theory.intent(task, outset)?.steps);
         let rest = follow(task, task.after(state, first), next);
         Some(
             rest.map(|rest| {

@@ -2,65 +2,18 @@
 
 mod stored;
 
-use std::collections::HashSet;
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use valuespace_vfs::{Formula, GroundedSkills, Reading, Scale};
+use valuespace_vfs::{Formula, Reading, Scale};
 
-use super::planner::Intent;
+use super::intent::{Intent, follow};
+use super::log::Log;
 use super::rules::{self, RuleSet};
 use super::sketch::{self, Sketch};
 use super::strips::{Outcomes, Outset, Pddl, Task};
 use super::universe::{State, Universe};
-use valuespace_planners::{Experience, Trajectory};
-
-const MAX_LOGGED_RUNS: usize = 20_000;
-
-/// [Snapped](Trajectory::snapped) trajectories among one set of objects.
-#[derive(Clone, Debug)]
-pub struct Log {
-    /// Of the axes of `Z`, such as `stack(a, b)`. One that is never run is a fact to reason with.
-    pub names: Vec<String>,
-    pub trajectories: Vec<Trajectory>,
-}
-
-impl Log {
-    /// As much of `experience` as rules need.
-    pub fn of(experience: &Experience) -> Vec<Self> {
-        let stride = experience.runs().div_ceil(MAX_LOGGED_RUNS);
-        let log = |(grounded, all): &(GroundedSkills, Vec<&Trajectory>)| Self {
-            names: grounded.names(),
-            trajectories: all.iter().step_by(stride).map(|&it| it.clone()).collect(),
-        };
-        experience.groups().iter().map(log).collect()
-    }
-
-    fn check(&self) -> Result<()> {
-        let count = self.names.len();
-        for Trajectory { states, skills, .. } in &self.trajectories {
-            ensure!(
-                states.len() == skills.len() + 1,
-                "{} skill runs need {} states, not {}",
-                skills.len(),
-                skills.len() + 1,
-                states.len()
-            );
-            ensure!(
-                states.iter().all(|state| state.len() >= count)
-                    && skills.iter().all(|&it| it < count),
-                "a trajectory does not fit its {count} skills"
-            );
-            let is_reading = |value: &f32| Reading::ALL.map(Reading::value).contains(value);
-            ensure!(
-                states.iter().flat_map(|state| &state[..count]).all(is_reading),
-                "a trajectory has values other than 0, 0.5 and 1: snap it first"
-            );
-        }
-        Ok(())
-    }
-}
 
 /// A start and a goal, with any objects.
 #[derive(Clone, Debug, PartialEq)]
@@ -224,7 +177,7 @@ impl Theory {
     }
 
     fn course(&self, problem: &Problem) -> Result<Option<Course>> {
-        self.course_by(problem, |task, outset| Some(Intent::choose(self, task, outset)?.steps))
+        self.course_by(problem, |task, outset| Some(self.intent(task, outset)?.steps))
     }
 
     /// `next` gives the steps to the next subgoal.
@@ -240,6 +193,10 @@ impl Theory {
             }
         }
         Ok(None)
+    }
+
+    pub(crate) fn intent(&self, task: &Task, outset: &Outset) -> Option<Intent> {
+        Intent::choose(&self.rules, &self.sketches, task, outset)
     }
 
     fn universe(&self, names: &[String]) -> Result<Universe> {
@@ -259,23 +216,6 @@ type Course = (Task, Vec<usize>);
 
 fn skills((task, steps): Course) -> Vec<usize> {
     steps.into_iter().map(|step| task.steps[step].skill).collect()
-}
-
-pub(super) fn follow(
-    task: &Task,
-    mut state: State,
-    next: impl Fn(&Task, &Outset) -> Option<Vec<usize>>,
-) -> Option<Vec<usize>> {
-    let (mut plan, mut seen) = (Vec::new(), HashSet::new());
-    while !task.is_solved(&state) {
-        // Sketches never go in circles, but an ordering that changes with the state may.
-        let is_new = seen.insert(state.clone());
-        let outset = Outset::plain(task, state);
-        let steps = if is_new { next(task, &outset)? } else { Intent::whole(task, &outset)?.steps };
-        state = task.after(&outset.state, &steps);
-        plan.extend(steps);
-    }
-    Some(plan)
 }
 
 impl fmt::Display for Theory {

@@ -18,13 +18,10 @@ use valuespace_vfs::{SkillSet, Skills, Values};
 
 use crate::PixelSkills;
 use crate::catalogue::{SKILLS, schemas};
-use crate::manifest::{Manifest, Provenance};
+use crate::manifest::{MANIFEST, Manifest, Provenance, RULES, WEIGHTS};
 use crate::repertoire::{Repertoire, SkillNetworks, ValueKind};
 use valuespace_perception::{Net, Vision};
 
-pub(crate) const MANIFEST: &str = "manifest.json";
-pub(crate) const WEIGHTS: &str = "weights.safetensors";
-pub(crate) const RULES: &str = "rules.json";
 /// Each limit is over fifty times the size of the real file.
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const MAX_RULE_BYTES: u64 = 16 << 20;

@@ -1,12 +1,13 @@
 //! The tabletop's skills as data. Adding a skill adds a row.
 
 use valuespace_env::geometry::WORK_AREA;
+use valuespace_env::observation::Sight;
 use valuespace_env::{Fact, Object, Predicate, Scene};
 use valuespace_gym::Rng;
 use valuespace_skills::PpoConfig;
 use valuespace_vfs::{GroundedSkill, Schema};
 
-use crate::features::{Feature, Frame};
+use crate::features::{Feature, FeatureFrame, Frame};
 use crate::head_starts;
 use crate::height_map::{others, tray_spot};
 
@@ -27,6 +28,21 @@ pub struct SkillDef {
 }
 
 impl SkillDef {
+    pub(crate) fn view<'a>(&self, sight: &'a Sight, blocks: &'a [usize]) -> FeatureFrame<'a> {
+        FeatureFrame::new(self.frame, self.features, sight, blocks)
+    }
+
+    /// The number of inputs to each of its networks.
+    pub(crate) fn input_size(&self) -> usize {
+        let hand = valuespace_env::robot::Hand::at_rest(valuespace_env::Vec3::ZERO, 0.0, 0.0);
+        let sight = Sight {
+            hand,
+            drawer: Default::default(),
+            objects: vec![valuespace_env::Object::block([0.0; 3]); 2],
+        };
+        self.view(&sight, &[0, 1][..self.outcome.arity()]).inputs().len()
+    }
+
     /// How it is trained, for a run of `total_steps`.
     pub fn ppo_config(&self, total_steps: usize) -> PpoConfig {
         PpoConfig {

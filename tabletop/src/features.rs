@@ -12,7 +12,6 @@ use valuespace_env::observation::Sight;
 use valuespace_env::robot::{Command, GRIP_FORCE, MAX_OPENING};
 use valuespace_env::{Object, Vec2, Vec3};
 
-use crate::catalogue::SkillDef;
 use crate::height_map::{ENOUGH_ROOM, HeightMap, counter_spot, others, tray_spot};
 use valuespace_env::bearings::{doubled, face, relative, ring, squash};
 
@@ -55,22 +54,27 @@ const SPEED: f32 = 0.4;
 
 /// One skill's point of view.
 pub(crate) struct FeatureFrame<'a> {
-    skill: &'a SkillDef,
+    features: &'a [Feature],
     sight: &'a Sight,
     blocks: &'a [usize],
     forward: Vec2,
 }
 
 impl<'a> FeatureFrame<'a> {
-    pub fn new(skill: &'a SkillDef, sight: &'a Sight, blocks: &'a [usize]) -> Self {
-        let forward = match skill.frame {
+    pub fn new(
+        frame: Frame,
+        features: &'a [Feature],
+        sight: &'a Sight,
+        blocks: &'a [usize],
+    ) -> Self {
+        let forward = match frame {
             Frame::Table => Vec2::X,
             Frame::Hand => heading(sight.hand.yaw),
             Frame::Line => (sight.objects[blocks[1]].position - sight.objects[blocks[0]].position)
                 .truncate()
                 .normalize_or(Vec2::X),
         };
-        Self { skill, sight, blocks, forward }
+        Self { features, sight, blocks, forward }
     }
 
     /// Turns an action in the skill's frame into a command in the table's.
@@ -83,7 +87,7 @@ impl<'a> FeatureFrame<'a> {
     pub fn inputs(&self) -> Vec<f32> {
         let mut out = Vec::with_capacity(128);
         let height_map = HeightMap::new(self.sight, self.blocks.first().copied());
-        for feature in self.skill.features {
+        for feature in self.features {
             match feature {
                 Feature::Hand => self.hand(&mut out),
                 Feature::Drawer => self.drawer(&mut out),
@@ -291,13 +295,3 @@ impl<'a> FeatureFrame<'a> {
 
 /// Inputs are clipped to this, so that a block on the floor does not dwarf the rest.
 pub(crate) const INPUT_LIMIT: f32 = 3.0;
-
-impl SkillDef {
-    /// The number of inputs to each of its networks.
-    pub(crate) fn input_size(&self) -> usize {
-        let hand = valuespace_env::robot::Hand::at_rest(Vec3::ZERO, 0.0, 0.0);
-        let sight =
-            Sight { hand, drawer: Default::default(), objects: vec![Object::block([0.0; 3]); 2] };
-        FeatureFrame::new(self, &sight, &[0, 1][..self.outcome.arity()]).inputs().len()
-    }
-}

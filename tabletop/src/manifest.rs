@@ -4,8 +4,11 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use valuespace_env::{ENV_VERSION, observation};
 
-use crate::agent::{MANIFEST, RULES, WEIGHTS};
 use crate::catalogue::SKILLS;
+
+pub(crate) const MANIFEST: &str = "manifest.json";
+pub(crate) const WEIGHTS: &str = "weights.safetensors";
+pub(crate) const RULES: &str = "rules.json";
 
 /// Raised when the files change, or what the networks' inputs mean. Version 1's policies have
 /// fewer inputs.

@@ -80,7 +80,7 @@ impl Practice {
 
 impl Trial {
     fn view(&self, skill: &'static SkillDef) -> FeatureFrame<'_> {
-        FeatureFrame::new(skill, &self.sight, self.outcome.blocks())
+        skill.view(&self.sight, self.outcome.blocks())
     }
 
     /// The outcome holds, and an empty hand is up where the next skill can move it freely.

@@ -146,7 +146,7 @@ impl Repertoire {
 
     fn view<'a>(&'a self, skill: usize, sight: &'a Sight) -> (&'a SkillNetworks, FeatureFrame<'a>) {
         let axis = &self.grounded[skill];
-        (&self.skills[axis.schema], FeatureFrame::new(&SKILLS[axis.schema], sight, &axis.arguments))
+        (&self.skills[axis.schema], SKILLS[axis.schema].view(sight, &axis.arguments))
     }
 }
 

@@ -13,7 +13,6 @@ use valuespace_skills::OUTCOME_DISCOUNT;
 use valuespace_vfs::{GroundedSkills, Phase, Reading, Scale, SkillRun, StopRule};
 
 use crate::catalogue::{SKILLS, outcome_of, schema_of, schemas};
-use crate::features::FeatureFrame;
 use crate::repertoire::{SkillNetworks, ValueKind};
 use crate::starts::possible_outcomes;
 
@@ -47,7 +46,7 @@ pub(crate) struct Rollouts<'a> {
 /// What the skill with this outcome sees of `scene`.
 pub(crate) fn inputs(scene: &Scene, outcome: Fact) -> Result<Vec<f32>> {
     let sight = Sight::read(&observe(scene))?;
-    Ok(FeatureFrame::new(&SKILLS[schema_of(outcome.predicate)], &sight, outcome.blocks()).inputs())
+    Ok(SKILLS[schema_of(outcome.predicate)].view(&sight, outcome.blocks()).inputs())
 }
 
 impl Rollouts<'_> {
@@ -72,7 +71,7 @@ impl Rollouts<'_> {
         let mut judge = Judge::new(outcome, world.scene());
         loop {
             let sight = Sight::read(&observe(world.scene()))?;
-            let view = FeatureFrame::new(definition, &sight, outcome.blocks());
+            let view = definition.view(&sight, outcome.blocks());
             let inputs = view.inputs();
             watch(Moment { scene: world.scene(), inputs: &inputs, judge: &judge });
             let value = match self.stopping {

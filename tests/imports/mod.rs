@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
+const MAX_HOPS: usize = 8;
+
 /// The names from the crate's root down to a module or an item.
 type Names = Vec<String>;
 
@@ -34,20 +36,21 @@ impl Crate {
     }
 
     /// The module that defines what `path` means in `module`, following any imports by that name.
-    fn resolve(&self, module: &[String], path: &[String]) -> Names {
+    fn resolve(&self, module: &[String], path: &[String], hops: usize) -> Names {
         let Some((first, rest)) = path.split_first() else { return module.into() };
         let child = [module, std::slice::from_ref(first)].concat();
         match first.as_str() {
-            "crate" => self.resolve(&[], rest),
-            "super" => self.resolve(&module[..module.len().saturating_sub(1)], rest),
-            "self" => self.resolve(module, rest),
-            _ if self.0.contains_key(&child) => self.resolve(&child, rest),
+            "crate" => self.resolve(&[], rest, hops),
+            "super" => self.resolve(&module[..module.len().saturating_sub(1)], rest, hops),
+            "self" => self.resolve(module, rest, hops),
+            _ if self.0.contains_key(&child) => self.resolve(&child, rest, hops),
             _ => {
                 let is_import =
                     |other: &&Names| other.last() == Some(first) && self.is_ours(module, other);
                 let import = self.0.get(module).and_then(|paths| paths.iter().find(is_import));
-                let import = import.filter(|import| import[..] != *path);
-                import.map_or(module.into(), |import| self.resolve(module, import))
+                // One that leads back here names an item of this module.
+                let import = import.filter(|import| import[..] != *path && hops < MAX_HOPS);
+                import.map_or(module.into(), |import| self.resolve(module, import, hops + 1))
             }
         }
     }
@@ -62,7 +65,7 @@ impl Crate {
         let mut uses: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for (module, paths) in &self.0 {
             for path in paths.iter().filter(|path| self.is_ours(module, path)) {
-                let used = self.resolve(module, path);
+                let used = self.resolve(module, path, 0);
                 if let Some(fork) = module.iter().zip(&used).position(|(a, b)| a != b) {
                     let [from, to] = [module, &used].map(|it| it[..=fork].join("::"));
                     uses.entry(from).or_default().insert(to);

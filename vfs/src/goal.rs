@@ -1,7 +1,7 @@
 use anyhow::{Result, ensure};
 
 use crate::skill_names::SkillNames;
-use crate::{Formula, GroundedSkills, Reading, Scale, SkillSet, checked_values};
+use crate::{Formula, GroundedSkills, Scale};
 
 /// An axis, and the least and greatest value that it is to have.
 pub type Range = (usize, [f32; 2]);
@@ -38,21 +38,6 @@ impl Goal {
         let skills = Formula::parse(text, &SkillNames::new(&grounded.names()))?;
         ensure!(skills.literals().next().is_some(), "the goal is empty: name skills");
         Ok(Self::of_skills(&skills, scale.done))
-    }
-
-    /// Every outcome that holds in an example observation. What can and cannot be run there
-    /// follows from those.
-    pub fn like(example: &[f32], skills: &mut dyn SkillSet) -> Result<Self> {
-        let (values, scale) = (checked_values(skills, example)?, skills.scale());
-        let goal = Self::done(
-            (0..values.len()).filter(|&skill| scale.read(values[skill]) == Reading::Done),
-            scale.done,
-        );
-        ensure!(
-            goal.axes().next().is_some(),
-            "no skill's outcome holds in the example, so it sets no goal"
-        );
-        Ok(goal)
     }
 
     pub fn formula(&self) -> &Formula<Range> {

@@ -5,6 +5,7 @@
 mod formula;
 mod goal;
 mod grounded;
+mod reading;
 mod run;
 mod skill_env;
 mod skill_names;
@@ -13,6 +14,7 @@ mod skill_set;
 pub use formula::{Formula, Lexicon};
 pub use goal::{Goal, Range};
 pub use grounded::{GroundedSkill, GroundedSkills, Schema};
-pub use run::{Phase, SkillRun, Stop, StopRule};
+pub use reading::{Reading, Scale};
+pub use run::{Phase, SkillRun, Stop};
 pub use skill_env::SkillEnv;
-pub use skill_set::{Estimator, Inquiry, Reading, Scale, SkillSet, Skills, Values, checked_values};
+pub use skill_set::{Estimator, Inquiry, SkillSet, Skills, StopRule, Values, checked_values};

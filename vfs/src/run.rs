@@ -4,23 +4,10 @@ use anyhow::Result;
 use serde::Serialize;
 use valuespace_gym::Action;
 
-use crate::SkillSet;
+use crate::{SkillSet, StopRule};
 
 /// A value must stay low for this many steps to have collapsed; a bounce is shorter.
 const COLLAPSE_STEPS: usize = 4;
-
-/// When a run ends, judged by the skill's own value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct StopRule {
-    /// The run is finished once its value has been at least this for `patience` steps.
-    pub finished: f32,
-    pub patience: usize,
-    /// The run is given up once its value stays below this. 0 never gives up.
-    pub collapsed: f32,
-    pub max_steps: usize,
-    /// Steps of rest that end every run.
-    pub settle_steps: usize,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

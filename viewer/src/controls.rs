@@ -7,8 +7,8 @@ use valuespace::cli::Setup;
 use valuespace::env::geometry::MAX_DISTRACTORS;
 use valuespace::env::{CONTROL_PERIOD, Observe, Task};
 
-use crate::keys::recolour_table;
 use crate::player::{Player, SPEEDS};
+use crate::table_colours::recolour_table;
 
 /// Which episode to begin.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,10 +3,10 @@
 use bevy_egui::egui::{InputState, Key};
 use valuespace::agent::Poke;
 use valuespace::env::robot::STILL;
-use valuespace::env::{Colour, TABLE_COLOUR};
 
 use crate::controls::Restart;
 use crate::player::{Player, SPEEDS};
+use crate::table_colours::recolour_table;
 
 pub(crate) const HELP: [&str; 3] = [
     "Space pause | , . step | - + speed | R restart | N next | O drop object | T table colour",
@@ -16,8 +16,6 @@ pub(crate) const HELP: [&str; 3] = [
 /// For each entry of a command, the keys that lower and raise it.
 const DRIVE: [[Key; 2]; 5] =
     [[Key::A, Key::D], [Key::S, Key::W], [Key::Q, Key::E], [Key::X, Key::Z], [Key::C, Key::V]];
-const TABLE_COLOURS: [Colour; 5] =
-    [[0.2, 0.42, 0.34], [0.86, 0.87, 0.9], [0.56, 0.24, 0.22], [0.22, 0.25, 0.33], TABLE_COLOUR];
 
 pub(crate) fn handle(input: &InputState, player: &mut Player) -> Option<Restart> {
     if input.modifiers.command || input.modifiers.alt {
@@ -51,10 +49,4 @@ pub(crate) fn handle(input: &InputState, player: &mut Player) -> Option<Restart>
     [(Key::R, Restart::Same), (Key::N, Restart::Next)]
         .into_iter()
         .find_map(|(key, restart)| pressed(key).then_some(restart))
-}
-
-pub(crate) fn recolour_table(player: &mut Player) {
-    let present = TABLE_COLOURS.iter().position(|&it| it == player.now().scene.table_colour);
-    let next = present.map_or(0, |index| (index + 1) % TABLE_COLOURS.len());
-    player.poke(Poke::RecolourTable(TABLE_COLOURS[next]));
 }

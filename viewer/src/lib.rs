@@ -11,6 +11,7 @@ mod paint;
 mod player;
 mod pointer;
 mod simulation;
+mod table_colours;
 mod viewer;
 pub mod window;
 

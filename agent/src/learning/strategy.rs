@@ -48,7 +48,6 @@ pub(super) fn fit(
         (session.watch)(PHASE, progress)?;
         let [model, policy] =
             learner.fit(&experience, updates, decayed(RATE, progress), all_cores(), rng)?;
-        learner.shrink_model_inputs(std::env::var("M").map_or(0.0, |it| it.parse::<f32>().unwrap()) * updates as f32 * decayed(RATE, progress));
         done += updates;
         session.log("loss/model", done, model)?;
         session.log("loss/policy", done, policy)?;

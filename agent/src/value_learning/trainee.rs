@@ -21,12 +21,15 @@ use crate::values::Inputs;
 
 const BATCH: usize = 256;
 const RATE: f32 = 8e-3;
-/// In each half of the training. The first makes the network ignore the entries that do not
-/// matter, and the second lets it grow steep at the edge.
-const WEIGHT_DECAYS: [f32; 2] = [1.0, 0.3];
+/// In the first half of the training, in the second, and in the second where an edge is blurred.
+/// The first makes the network ignore the entries that do not matter, and the last lets it grow
+/// steep at the edge.
+const WEIGHT_DECAYS: [f32; 3] = [1.0, 0.3, 0.1];
 /// Skills run too seldom to show every input's part, so a dense network must find an input useful
 /// enough to pay this. Otherwise it explains a few failures by whatever else differed in them.
+/// It is waived until the outcome's edge is known, which may take inputs that are of no use alone.
 const INPUT_COST: f32 = 2.0;
+const TESTED_EDGES: usize = 100;
 /// Away from edges, each of its own runs gets this share of a batch, up to half in all. So it takes
 /// evidence of the same strength to keep an input, however few runs there are.
 const SHARE_PER_RUN: f64 = 5e-4;
@@ -123,6 +126,7 @@ impl Trainee {
             return Ok(None);
         }
         let (thrift, mut total) = (library.inputs.thrift(), 0.0);
+        let is_selecting = thrift == 1 && self.knows_edges(library)?;
         for _ in 0..updates {
             let (mut rows, mut batch) = (Vec::new(), Vec::new());
             for _ in 0..BATCH / thrift {
@@ -133,14 +137,33 @@ impl Trainee {
             let (width, rng) = (rows.len() / batch.len(), &mut self.rng);
             let learner = (self.learner)
                 .get_or_insert_with(|| Learner::new(library.inputs.untrained_net(width, rng)));
-            learner.weight_decay = WEIGHT_DECAYS[usize::from(progress >= 0.5)];
+            let stage = if progress < 0.5 { 0 } else { 1 + usize::from(self.is_blurred) };
+            learner.weight_decay = WEIGHT_DECAYS[stage];
             let rate = decayed(RATE / thrift as f32, progress);
             total += library.inputs.update(learner, rows, &batch, rate)?;
-            if thrift == 1 {
+            if is_selecting {
                 learner.net.shrink_inputs(INPUT_COST * rate);
             }
         }
         Ok(Some(total / updates as f32))
+    }
+
+    /// How far the logit of "holds" is above the least that reads "done".
+    fn margin(&self, library: Library, net: &Mlp, example: Example) -> Result<f32> {
+        let mut row = Vec::new();
+        self.write(library, example, &mut row)?;
+        Ok(done_margin(&library.inputs.predict(net, &row, 1)?, Scale::OUTCOME.done))
+    }
+
+    /// Whether it tells the two sides apart at nearly all of some edges.
+    fn knows_edges(&mut self, library: Library) -> Result<bool> {
+        let Some(Learner { net, .. }) = &self.learner else { return Ok(false) };
+        let (edges, mut errors) = (self.edges.sample(&mut self.rng, TESTED_EDGES), 0);
+        for &[outside, inside] in edges {
+            let [outside, inside] = [outside, inside].map(|it| self.margin(library, net, it));
+            errors += usize::from(outside? > 0.0 || inside? < 0.0);
+        }
+        Ok(errors * 10 <= self.edges.len().min(TESTED_EDGES))
     }
 
     fn draw(&mut self) -> (Example, Sample) {
@@ -151,7 +174,8 @@ impl Trainee {
             Some(&[_, inside]) => (inside, Sample::Holds),
             None => {
                 let own = (self.samples[0].len() as f64 * SHARE_PER_RUN).min(0.5);
-                let pools = &self.samples[if rng.random_bool(own) { rng.random_range(0..2) } else { 2 }..];
+                let pools =
+                    &self.samples[if rng.random_bool(own) { rng.random_range(0..2) } else { 2 }..];
                 *pools.iter().find_map(|pool| pool.choose(rng)).expect("there are samples")
             }
         }
@@ -160,11 +184,7 @@ impl Trainee {
     /// Its network as it stands, once it has one.
     pub fn publish(&mut self, library: Library) -> Result<Option<Mlp>> {
         let Some(Learner { net, .. }) = &self.learner else { return Ok(None) };
-        let margin = |example: Example| {
-            let mut row = Vec::new();
-            self.write(library, example, &mut row)?;
-            anyhow::Ok(done_margin(&library.inputs.predict(net, &row, 1)?, Scale::OUTCOME.done))
-        };
+        let margin = |example| self.margin(library, net, example);
         let stops_by_value = !self.schema.is_predicate() && !self.schema.finishes_itself;
         let mut is_blurred = self.is_blurred;
         for &[outside, inside] in self.edges.iter().filter(|_| stops_by_value) {

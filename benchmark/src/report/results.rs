@@ -10,10 +10,10 @@ use valuespace_env::Task;
 use crate::blame::Fault;
 use crate::conditions::Condition;
 use crate::config::Shard;
+use crate::config::scene_seed;
 use crate::method::Chooser;
 use crate::statistics::{Estimate, Tally, success};
 use crate::store::{Part, Plan, Store};
-use crate::sweep::scene_seed;
 use crate::trial::{Ending, Trial};
 
 pub(crate) struct Results {

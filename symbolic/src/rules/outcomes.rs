@@ -69,7 +69,8 @@ impl Draft {
     /// Each slot that it changes, with 0 for making it true and 1 for making it false.
     fn effects(self) -> impl Iterator<Item = (usize, usize)> {
         let changed = self.add | self.delete;
-        let slots = (0..(Slots::BITS - changed.leading_zeros()) as usize).filter(move |it| changed >> it & 1 == 1);
+        let slots = (0..(Slots::BITS - changed.leading_zeros()) as usize)
+            .filter(move |it| changed >> it & 1 == 1);
         slots.map(move |slot| (slot, (self.delete >> slot & 1) as usize))
     }
 
@@ -225,7 +226,8 @@ fn drafts(seen: &[(Change, usize)]) -> Vec<Draft> {
     singles.retain(|it| it.effects().all(|(slot, side)| showings[slot][side] >= LEAST_SHOWINGS));
     let mut drafts: Vec<Draft> = Vec::new();
     for alone in &singles {
-        let joined = (0..drafts.len()).filter_map(|index| Some((index, drafts[index].joined(*alone)?)));
+        let joined =
+            (0..drafts.len()).filter_map(|index| Some((index, drafts[index].joined(*alone)?)));
         match joined.min_by_key(|(_, joined)| std::cmp::Reverse(joined.runs)) {
             Some((index, joined)) => drafts[index] = joined,
             None => drafts.push(*alone),

@@ -4,7 +4,7 @@
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use super::stored::nested;
+use super::nesting::nested;
 use crate::strips::Task;
 use crate::universe::{Objects, Pattern, State, Universe};
 

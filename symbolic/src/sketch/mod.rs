@@ -6,6 +6,7 @@
 mod features;
 mod formula;
 mod learner;
+mod nesting;
 mod pool;
 mod stored;
 mod width;

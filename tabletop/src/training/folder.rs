@@ -11,7 +11,8 @@ use valuespace_gym::envelope::Format;
 use valuespace_gym::files::{create_folder, draft_of, read_limited, write_under_lock};
 
 use super::{Machine, Recipe, Subject, Training};
-use crate::agent::{Agent, MANIFEST};
+use crate::agent::Agent;
+use crate::manifest::MANIFEST;
 
 const CHECKPOINT: &str = "checkpoint.bin";
 const LOCK: &str = "train.lock";
