@@ -163,7 +163,10 @@ def is_swapped(observation):
 
 
 def successes(episodes, first_seed=0):
-    starts, controller = gym.make("valuespace/Tabletop-v0", task="swap"), vs.Agent().controller(task="swap")
+    starts, controller = (
+        gym.make("valuespace/Tabletop-v0", task="swap"),
+        vs.Agent().controller(task="swap"),
+    )
     for seed in range(first_seed, first_seed + episodes):
         twin = Twin(starts.reset(seed=seed)[0])
         controller.reset()

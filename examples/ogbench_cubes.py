@@ -143,9 +143,12 @@ if __name__ == "__main__":
     parser.add_argument("--env", nargs="+", default=["cube-quadruple-v0", "cube-octuple-v0"])
     parser.add_argument("--planner", default="mpc")
     parser.add_argument("--checkpoint", type=pathlib.Path, help="a file that keeps the runs")
+    parser.add_argument("--save", type=pathlib.Path, help="a file for what was learned")
     flags = parser.parse_args()
     space = make_space().learn(runs=3000, seed=flags.seed, processes=2, checkpoint=flags.checkpoint)
     print(space.report())
+    if flags.save:
+        space.save(flags.save)
     won = {it: sum(successes(space, it, flags.episodes, flags.planner)) for it in flags.env}
     episodes = flags.episodes * len(won)
     print(json.dumps({"successes": sum(won.values()), "episodes": episodes, "by_env": won}))

@@ -54,7 +54,10 @@ def is_in_drawer(observation):
 
 def make_skills(env):
     # At its default of 0.4 the cube's controller never slows down, and often knocks the drawer shut.
-    cube, button = cube_markov.CubeMarkovOracle(env=env, min_norm=0.1), button_markov.ButtonMarkovOracle(env=env)
+    cube, button = (
+        cube_markov.CubeMarkovOracle(env=env, min_norm=0.1),
+        button_markov.ButtonMarkovOracle(env=env),
+    )
     drawer = drawer_markov.DrawerMarkovOracle(env=env), "drawer_handle_pos"
     window = window_markov.WindowMarkovOracle(env=env), "window_handle_pos"
     return [
@@ -67,7 +70,9 @@ def make_skills(env):
         press("unlock_window", button, 1, 1),
         press("lock_window", button, 1, 0),
         carry("stow_cube", cube, lambda _: np.array([0.33, -0.24, 0.066]), is_in_drawer),
-        carry("move_cube", cube, lambda it: it[SPOT], lambda it: np.linalg.norm(it[FROM_SPOT]) < 0.03),
+        carry(
+            "move_cube", cube, lambda it: it[SPOT], lambda it: np.linalg.norm(it[FROM_SPOT]) < 0.03
+        ),
     ]
 
 
@@ -90,7 +95,9 @@ class Scene(gym.ObservationWrapper):
 
     def observation(self, it):
         cube = it[19:22] / 10 + [0.425, 0, 0]
-        return np.array([*cube, *self.spot, *cube - self.spot, it[29], it[33], it[36] / 18, it[38] / 15])
+        return np.array(
+            [*cube, *self.spot, *cube - self.spot, it[29], it[33], it[36] / 18, it[38] / 15]
+        )
 
 
 def learn(seed, runs=1600):

@@ -18,7 +18,10 @@ def test_its_controller_drives_the_env(observe):
             skills.update(controller.plan[:1])
             observation, reward, is_over, *_ = env.step(action)
         assert reward == 1 and {"open_drawer", "pick(red)", "place_in_drawer(blue)"} <= skills
-        assert dict(zip(controller.names, controller.values, strict=True))["place_on_counter(red)"] > 0.75
+        assert (
+            dict(zip(controller.names, controller.values, strict=True))["place_on_counter(red)"]
+            > 0.75
+        )
 
 
 def test_its_controller_stops_when_the_goal_holds():
@@ -32,7 +35,9 @@ def test_its_controller_stops_when_the_goal_holds():
 def test_its_skills_join_one_of_a_users_own():
     agent, scene = vs.Agent(), {"task": "random", "blocks": 3}
     env = gym.make("valuespace/Tabletop-v0", **scene, max_episode_steps=3000)
-    up = vs.Skill("raise", lambda _: np.float32([0, 0, 1, 0, 0]), success=lambda it, _: it[2] > 0.24)
+    up = vs.Skill(
+        "raise", lambda _: np.float32([0, 0, 1, 0, 0]), success=lambda it, _: it[2] > 0.24
+    )
     space = vs.ValueSpace(env, [*agent.as_skills(**scene), up], objects=agent.objects(**scene))
     space.learn(runs=3000, processes=2)
 

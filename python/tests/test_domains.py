@@ -36,7 +36,7 @@ def test_a_goal_is_a_formula_or_an_example(space, planner):
         return rollout.observations[-1].tolist()
 
     assert ending("(open(b0) or open(b1)) and not unlock(b0)") == [[0, 0], [1, 3], [0, 0]]
-    assert sorted(ending("not shut(any) or unlock(all)"))[-1][0] == 1
+    assert max(ending("not shut(any) or unlock(all)"))[0] == 1
     example = np.float32([[1, 3], [1, 0], [0, 0]])
     assert ending(example) == ending(lambda *_: example) == example.tolist()
 
@@ -45,7 +45,10 @@ def test_a_rollout_has_observations_actions_and_run_boundaries(space):
     rollout = space.run("open(b2)", options=LOCKED)
     assert rollout.runs == [("unlock(b2)", 0, 1), ("open(b2)", 1, 4)]
     assert rollout.actions == [("unlock", 2), *[("open", 2)] * 3]
-    assert [it[2].tolist() for it in rollout.observations] == [[0, 0], *([1, it] for it in range(4))]
+    assert [it[2].tolist() for it in rollout.observations] == [
+        [0, 0],
+        *([1, it] for it in range(4)),
+    ]
     assert rollout.info == {"steps": 4} and rollout.values.shape == (5, 9)
     assert rollout.names == space.names(rollout.observations[0])
 
@@ -128,10 +131,20 @@ def test_mistakes_have_types_and_causes(space, tmp_path):
         (lambda: among(lambda _: [box, box]).run("open(b0)"), ValueError, "two objects"),
         (lambda: among(lambda _: [box._replace(name="a,b")]).values(0), ValueError, "commas"),
         (lambda: among(lambda _: [("b0", "box", [0, np.nan])]).values(0), ValueError, "not finite"),
-        (lambda: among(lambda it: boxes_in(it)[: 2 + int(it[0, 0])]).run("open(b0)", options=LOCKED), ValueError, "changed"),
+        (
+            lambda: among(lambda it: boxes_in(it)[: 2 + int(it[0, 0])]).run(
+                "open(b0)", options=LOCKED
+            ),
+            ValueError,
+            "changed",
+        ),
         (lambda: vs.ValueSpace(Boxes(), BOX_SKILLS), ValueError, "objects="),
         (lambda: box_space(skills=[replace(BOX_SKILLS[0], types="box")]), TypeError, "a list"),
-        (lambda: box_space(skills=[replace(BOX_SKILLS[0], types=["bx"])]).learn(), ValueError, "types"),
+        (
+            lambda: box_space(skills=[replace(BOX_SKILLS[0], types=["bx"])]).learn(),
+            ValueError,
+            "types",
+        ),
         (lambda: space.learn(run=5), TypeError, "unknown keyword 'run'"),
     ]:
         with pytest.raises(kind, match=cause):
@@ -168,7 +181,9 @@ def one_schema_of_switches(count):
     return vs.ValueSpace(Switches(count), [skill], objects=lambda _: switches)
 
 
-@pytest.mark.parametrize(("make", "count"), [(separate_switches, 100), (one_schema_of_switches, 1000)])
+@pytest.mark.parametrize(
+    ("make", "count"), [(separate_switches, 100), (one_schema_of_switches, 1000)]
+)
 def test_every_planner_finds_its_way_among_many_skills(make, count):
     space = make(count).learn(runs=1000, updates=300)
     start = space.env.reset(seed=0)[0]

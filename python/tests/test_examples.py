@@ -1,16 +1,20 @@
 """Each example succeeds on many seeds. Those that train for long load `examples/weights`."""
 
+import json
 import pathlib
 import re
 import runpy
 import subprocess
 import sys
 
+import pytest
+
 REPOSITORY = pathlib.Path(__file__).parents[2]
 EXAMPLES = REPOSITORY / "examples"
 WEIGHTS = EXAMPLES / "weights"
 sys.path.append(str(EXAMPLES))
 import minigrid_experiment
+import ogbench_cubes
 import rooms
 
 
@@ -55,3 +59,18 @@ def test_skills_from_stable_baselines_cross_four_rooms(tmp_path):
 
 def test_stable_baselines_stows_a_block_over_values(tmp_path):
     assert successes(run(tmp_path, "sb3_over_values.py", "--out", WEIGHTS)) >= 190
+
+
+def test_the_built_in_agent_swaps_blocks_in_mujoco(tmp_path):
+    assert json.loads(run(tmp_path, "mujoco_twin.py", "--episodes", "20"))["successes"] >= 19
+
+
+def test_ogbenchs_scene_is_learned_from_nothing(tmp_path):
+    result = json.loads(run(tmp_path, "ogbench_scene.py", "--episodes", "20").splitlines()[-1])
+    assert result["episodes"] == 20 and result["successes"] >= 19
+
+
+@pytest.mark.parametrize(("name", "least"), [("cube-quadruple-v0", 8), ("cube-octuple-v0", 6)])
+def test_what_was_learned_with_three_cubes_serves_more(name, least):
+    space = ogbench_cubes.make_space().load(WEIGHTS / "cubes.vs")
+    assert sum(ogbench_cubes.successes(space, name, 10)) >= least

@@ -95,7 +95,9 @@ def test_refitting_takes_no_step_and_mends_too_few_updates():
 
 
 OWN_LOCK = replace(
-    LOCK, success=None, value=lambda it, box: 1 - it[int(box[1:]), 0] * (0.5 + it[int(box[1:]), 1].clip(0, 0.5))
+    LOCK,
+    success=None,
+    value=lambda it, box: 1 - it[int(box[1:]), 0] * (0.5 + it[int(box[1:]), 1].clip(0, 0.5)),
 )
 
 

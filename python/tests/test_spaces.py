@@ -145,7 +145,9 @@ class Screen(gym.ObservationWrapper):
 
     def observation(self, observation):
         picture = self.np_random.integers(0, 60, (self.side, self.side, 3), np.uint8)
-        row, column = (int(0.85 * self.side * it) for it in (self.unwrapped.battery, self.unwrapped.x))
+        row, column = (
+            int(0.85 * self.side * it) for it in (self.unwrapped.battery, self.unwrapped.x)
+        )
         picture[row:, column:][: self.side // 7, : self.side // 7] = 255
         return self.arrange(picture)
 

@@ -48,7 +48,9 @@ class Boxes(gym.Env):
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.boxes, self.steps = np.zeros(self.observation_space.shape, np.float32), 0
-        self.boxes[:, 0] = (options or {}).get("unlocked", self.np_random.random(len(self.boxes)) < 0.3)
+        self.boxes[:, 0] = (options or {}).get(
+            "unlocked", self.np_random.random(len(self.boxes)) < 0.3
+        )
         return self.boxes.copy(), {"steps": 0}
 
     def step(self, action):

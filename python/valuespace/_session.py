@@ -15,6 +15,8 @@ from ._types import AnyEnv, Floats
 from .policy import Policy
 from .skills import Object, Predicate, Skill
 
+# What a schema says that it has, in order.
+PARTS = ("value", "holds", "finished")
 # Larger observations are not kept for skills that may be added later.
 MOST_RECORDED_NUMBERS = 10_000
 
@@ -32,7 +34,9 @@ class Callback:
                     self.takes_info = True
 
     def __call__(self, info: Any, *arguments: Any) -> Any:
-        return self.function(*arguments, info=info) if self.takes_info else self.function(*arguments)
+        return (
+            self.function(*arguments, info=info) if self.takes_info else self.function(*arguments)
+        )
 
 
 class Domain:
@@ -48,9 +52,8 @@ class Domain:
         self.objects = None if objects is None else Callback(objects, 1)
         self.callbacks = [self._callbacks(skill) for skill in self.skills]
         self.schemas = [
-            (it.name, list(it.types), getattr(it, "max_steps", 0))
-            + tuple(part in callbacks for part in ("value", "holds", "finished"))
-            for it, callbacks in zip(self.skills, self.callbacks, strict=True)
+            (it.name, list(it.types), getattr(it, "max_steps", 0), *(part in has for part in PARTS))
+            for it, has in zip(self.skills, self.callbacks, strict=True)
         ]
 
     def _callbacks(self, skill: Skill | Predicate) -> dict[str, Callback]:
@@ -111,7 +114,10 @@ class Session(Adapter):
         if names != self._names:
             places = {name: place for place, name in enumerate(self._names)}
             objects.sort(key=lambda it: places.get(it.name, -1))
-        return [(*it[:2], np.ravel(it.features).tolist(), np.ravel(it.position).tolist()) for it in objects]
+        return [
+            (*it[:2], np.ravel(it.features).tolist(), np.ravel(it.position).tolist())
+            for it in objects
+        ]
 
     def _call(self, part: str, schema: int, objects: Sequence[int], *more: Any) -> Any:
         names = [self._names[it] for it in objects]

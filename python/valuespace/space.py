@@ -122,7 +122,9 @@ class ValueSpace:
     ) -> ValueSpace:
         _check_keywords(settings, Learning)
         env, checkpoint = self.env if env is None else env, settings.get("checkpoint")
-        is_read = self._objects is None and (is_raw or any(it.value is None for it in domain.skills))
+        is_read = self._objects is None and (
+            is_raw or any(it.value is None for it in domain.skills)
+        )
         flatten = None if scope == "learn_values" else self._flatten
         if (call := (scope, env, domain.skills)) == self._unfinished[0]:
             flatten = self._unfinished[1]
@@ -134,7 +136,11 @@ class ValueSpace:
             flatten = flattener_for(env.observation_space)
             flatten(env.reset(seed=ORIGIN_SEED)[0])
         session, self._unfinished = _session(domain, env, flatten), (call, flatten)
-        budget = (settings.get("runs", 2000), settings.get("updates", 2000), settings.get("seed", 0))
+        budget = (
+            settings.get("runs", 2000),
+            settings.get("updates", 2000),
+            settings.get("seed", 0),
+        )
         files = (_layout(flatten), checkpoint, settings.get("tensorboard"))
         with ExitStack() as stack:
             workers, progress = None, settings.get("progress")
