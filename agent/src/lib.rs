@@ -24,7 +24,9 @@ mod value_learning;
 mod values;
 
 pub use self::closures::{Callback, Skill};
-pub use self::data::{Collector, Episode, Job, Scope, Source, State, checkpoint_layout, explore};
+pub use self::data::{
+    Collector, Exploration, Job, Scope, Source, State, checkpoint_layout, explore,
+};
 pub use self::domain::{Domain, Image, Object, REWARD, SkillSchema};
 pub use self::error::Error;
 pub use self::learning::{Budget, Training, Watch};

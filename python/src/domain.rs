@@ -11,7 +11,7 @@ use pyo3::call::PyCallArgs;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use valuespace::compose::{Domain, Episode, Image, Job, Object, SkillSchema, Source};
+use valuespace::compose::{Domain, Exploration, Image, Job, Object, SkillSchema, Source};
 use valuespace::gym::Action;
 use valuespace::vfs::GroundedSkill;
 
@@ -123,7 +123,7 @@ impl Domain for PythonDomain {
 pub struct Workers(pub Py<PyAny>);
 
 impl Source for Workers {
-    fn episodes(&mut self, job: &Job, _: &dyn Domain, first: usize) -> Result<Vec<Episode>> {
+    fn episodes(&mut self, job: &Job, _: &dyn Domain, first: usize) -> Result<Vec<Exploration>> {
         let job = postcard::to_stdvec(job)?;
         let episodes: Vec<u8> =
             Python::attach(|py| self.0.call_method1(py, "episodes", (job, first))?.extract(py))?;

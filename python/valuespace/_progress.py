@@ -1,7 +1,5 @@
 from typing import Any
 
-from tqdm.auto import tqdm
-
 
 class Bars:
     """A progress bar for each phase in turn, on a terminal or in a notebook."""
@@ -12,6 +10,9 @@ class Bars:
 
     def __call__(self, phase: str, share: float) -> None:
         if phase != self._phase:
+            # Not at the top, since in a notebook it loads much that few programs need.
+            from tqdm.auto import tqdm
+
             self.close()
             layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
             self._phase = phase

@@ -19,6 +19,7 @@ from ._spaces import Flattener
 from ._types import AnyEnv, Floats, Path, Progress
 from ._workers import Workers
 from .controller import Controller, _Link
+from .errors import InvalidGoalError
 from .skills import Object, Predicate, Skill
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ class ValueSpace:
             flatten = self._unfinished[1]
         else:
             self._native.discard_unfinished()
-        if checkpoint is not None and os.path.exists(checkpoint):
+        if checkpoint is not None and os.path.isfile(checkpoint) and os.path.getsize(checkpoint):
             flatten = _recorded(env, _native.ValueSpace.checkpoint_layout(checkpoint))
         elif flatten is None and is_read and scope != "refit":
             flatten = flattener_for(env.observation_space)
@@ -278,6 +279,8 @@ class ValueSpace:
     ) -> list[str]:
         if callable(goal):
             goal = goal(observation, info)
+        if goal is None:
+            raise InvalidGoalError("the goal is None: give a formula or an example observation")
         if isinstance(goal, str):
             return [goal]
         if isinstance(goal, list | tuple | set) and all(isinstance(it, str) for it in goal):

@@ -9,7 +9,7 @@ use valuespace_gym::Bounds;
 use valuespace_gym::envelope::Format;
 use valuespace_gym::files::read_limited;
 
-use super::episode::Episode;
+use super::episode::Exploration;
 use super::schedule::Round;
 use crate::domain::{Domain, SkillSchema};
 use crate::values::ValueNets;
@@ -64,7 +64,7 @@ pub(crate) struct Dataset {
     /// The schemas whose values are to be fitted.
     pub learning: Vec<usize>,
     /// Each round, and its episodes so far.
-    pub rounds: Vec<(Round, Vec<Arc<Episode>>)>,
+    pub rounds: Vec<(Round, Vec<Arc<Exploration>>)>,
     /// The rounds that were kept from earlier learning, and get no more episodes.
     pub inherited: usize,
 }
@@ -92,29 +92,30 @@ impl Dataset {
         Bounds(self.bounds.clone())
     }
 
-    pub fn episodes(&self) -> impl Iterator<Item = (&Round, &Episode)> {
+    pub fn episodes(&self) -> impl Iterator<Item = (&Round, &Exploration)> {
         self.rounds.iter().flat_map(|(round, all)| all.iter().map(move |it| (round, &**it)))
     }
 
     /// The schemas whose values can be fitted to it.
     pub fn learnable(&self) -> Vec<usize> {
-        let has_lessons = |schema: &usize| self.episodes().any(|it| it.0.learning.contains(schema));
-        (0..self.request.schemas.len()).filter(has_lessons).collect()
+        let has_samples = |schema: &usize| self.episodes().any(|it| it.0.learning.contains(schema));
+        (0..self.request.schemas.len()).filter(has_samples).collect()
     }
 
     /// Its rounds, for a `domain` that has gained skills. An episode is left out if the new skills
     /// cannot be valued in it.
-    pub fn extended(&self, domain: &dyn Domain) -> Result<Vec<(Round, Vec<Arc<Episode>>)>> {
+    pub fn extended(&self, domain: &dyn Domain) -> Result<Vec<(Round, Vec<Arc<Exploration>>)>> {
         let mut rounds = self.rounds.clone();
         for (_, episodes) in &mut rounds {
             let extended = episodes.iter().filter_map(|it| extended(it, domain).transpose());
             *episodes = extended.collect::<Result<_>>()?;
         }
+        rounds.retain(|(_, episodes)| !episodes.is_empty());
         Ok(rounds)
     }
 }
 
-fn extended(episode: &Episode, domain: &dyn Domain) -> Result<Option<Arc<Episode>>> {
+fn extended(episode: &Exploration, domain: &dyn Domain) -> Result<Option<Arc<Exploration>>> {
     let (mut skills, mut episode) =
         (episode.skills(domain, &ValueNets::default())?, episode.clone());
     skills.is_guessing = true;

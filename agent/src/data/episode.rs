@@ -20,13 +20,13 @@ const DRIFT: f32 = 0.125;
 
 /// Scenes are known by their index, and skills by their axis.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Episode {
+pub struct Exploration {
     pub(crate) roster: Arc<Roster>,
     pub(crate) scenes: Vec<Vec<f32>>,
     /// The state before the first run, and after each.
     pub(crate) boundaries: Vec<Boundary>,
     pub(crate) runs: Vec<Attempt>,
-    pub(crate) lessons: Vec<Lesson>,
+    pub(crate) samples: Vec<ValueSamples>,
     /// Whether it is kept from every network, to measure them.
     pub(crate) is_test: bool,
 }
@@ -56,7 +56,7 @@ pub(crate) struct Attempt {
 
 /// What one run shows of one skill's value.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Lesson {
+pub(crate) struct ValueSamples {
     pub skill: usize,
     /// In the order in which they were met.
     pub samples: Vec<(usize, Sample)>,
@@ -94,7 +94,7 @@ impl Boundary {
     }
 }
 
-impl Episode {
+impl Exploration {
     /// The numbers that it holds.
     pub(crate) fn size(&self) -> usize {
         let boundary = |it: &Boundary| it.values.len() + (it.checks.len() + it.record.len()) / 4;
@@ -139,7 +139,7 @@ impl Episode {
                 after.retain(|&step| holds[step]);
                 [before, after].map(|steps| steps.into_iter().map(&mut keep).collect())
             });
-            self.lessons.push(Lesson {
+            self.samples.push(ValueSamples {
                 skill,
                 samples,
                 edge: edge.map(|it| it.map(keep)),

@@ -8,7 +8,7 @@ use valuespace_gym::{Env, Rng, Start, Status, Step, parallel_map, stream};
 use valuespace_vfs::{Scale, SkillRun, Skills};
 
 use super::collector::Collector;
-use super::episode::{Attempt, Boundary, Episode, Footage};
+use super::episode::{Attempt, Boundary, Exploration, Footage};
 use super::schedule::{Round, SHORT};
 use crate::domain::Domain;
 use crate::footprint::ensure_fits;
@@ -40,12 +40,22 @@ pub struct Job {
 /// Where episodes are played.
 pub trait Source {
     /// One or more episodes of `job` in order, from the one at index `first`.
-    fn episodes(&mut self, job: &Job, domain: &dyn Domain, first: usize) -> Result<Vec<Episode>>;
+    fn episodes(
+        &mut self,
+        job: &Job,
+        domain: &dyn Domain,
+        first: usize,
+    ) -> Result<Vec<Exploration>>;
 }
 
 /// Copies of one env, each on a thread of its own.
 impl Source for Vec<&mut dyn Env> {
-    fn episodes(&mut self, job: &Job, domain: &dyn Domain, first: usize) -> Result<Vec<Episode>> {
+    fn episodes(
+        &mut self,
+        job: &Job,
+        domain: &dyn Domain,
+        first: usize,
+    ) -> Result<Vec<Exploration>> {
         parallel_map(self.len(), self.iter_mut().zip(first..), |(env, index)| {
             job.play(domain, *env, index)
         })
@@ -53,7 +63,12 @@ impl Source for Vec<&mut dyn Env> {
 }
 
 impl Job {
-    pub fn play(&self, domain: &dyn Domain, env: &mut dyn Env, index: usize) -> Result<Episode> {
+    pub fn play(
+        &self,
+        domain: &dyn Domain,
+        env: &mut dyn Env,
+        index: usize,
+    ) -> Result<Exploration> {
         let (round, rng) = (&self.round, &mut stream(self.seed, "episode", index as u64));
         let observation = env.reset(Start::seeded(rng.random()))?;
         let mut skills =
@@ -68,7 +83,7 @@ impl Job {
         }
         let is_short = rng.random_bool(round.short_chance);
         let length = if is_short { SHORT.min(skills.count() + 1) } else { round.longest };
-        let episode = Episode { roster: skills.roster.clone(), ..Episode::default() };
+        let episode = Exploration { roster: skills.roster.clone(), ..Exploration::default() };
         let now = Step { observation, reward: 0.0, status: Status::Running };
         let mut player = Player { job: self, skills, env, now, episode };
         let first = player.add_boundary()?;
@@ -82,7 +97,7 @@ struct Player<'a> {
     skills: DomainSkills,
     env: &'a mut dyn Env,
     now: Step,
-    episode: Episode,
+    episode: Exploration,
 }
 
 impl Player<'_> {

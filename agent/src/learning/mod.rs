@@ -1,8 +1,8 @@
 //! Learns values, and what plans over them, from one set of random skill runs in the user's env.
 
 mod plan;
-mod session;
 mod strategy;
+mod trainer;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,8 +10,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use valuespace_gym::{Bounds, Env};
 
-use self::session::Session;
-pub use self::session::Watch;
+use self::trainer::Trainer;
+pub use self::trainer::Watch;
 use crate::data::{Dataset, Scope, Source, State};
 use crate::report::Report;
 use crate::space::{Learned, ValueSpace};
@@ -87,12 +87,12 @@ impl ValueSpace {
             "runs and updates must be from 1 to {MAX_BUDGET}, not {runs} and {updates}"
         );
         let mut data = plan::dataset(self, scope, (runs, seed), bounds, checkpoint)?;
-        let mut session = Session::new(updates, seed, watch, checkpoint, tensorboard)?;
-        let learned = self.fit(&mut data, source, &mut session);
+        let mut trainer = Trainer::new(updates, seed, watch, checkpoint, tensorboard)?;
+        let learned = self.fit(&mut data, source, &mut trainer);
         let data = Arc::new(data);
         self.unfinished = Some(data.clone());
         // The first error is the one to tell of.
-        let (saved, learned) = (session.finish(&data), learned?);
+        let (saved, learned) = (trainer.finish(&data), learned?);
         saved?;
         (self.learned, self.data, self.unfinished) = (learned, Some(data), None);
         Ok(())
@@ -102,9 +102,9 @@ impl ValueSpace {
         &self,
         data: &mut Dataset,
         source: &mut dyn Source,
-        session: &mut Session,
+        trainer: &mut Trainer,
     ) -> Result<Learned> {
-        let nets = session.explore(data, &*self.domain, self.learned.nets.clone(), source)?;
+        let nets = trainer.explore(data, &*self.domain, self.learned.nets.clone(), source)?;
         let shows_observation = match data.request.scope {
             Scope::All(state) => state == State::Observation,
             Scope::Values => false,
@@ -112,7 +112,7 @@ impl ValueSpace {
         };
         let mut learned = Learned { nets, shows_observation, ..Learned::default() };
         if data.rounds.iter().any(|(round, _)| round.is_for_plans) {
-            strategy::fit(&mut learned, &*self.domain, data, session)?;
+            strategy::fit(&mut learned, &*self.domain, data, trainer)?;
         }
         learned.report =
             Some(Report::measure(&*self.domain, &learned.nets, &learned.strategy, data)?);

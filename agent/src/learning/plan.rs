@@ -24,7 +24,7 @@ pub(super) fn dataset(
     checkpoint: Option<&Path>,
 ) -> Result<Dataset> {
     let request = Request { schemas: space.domain.schemas(), scope, runs, seed };
-    if let Some(path) = checkpoint.filter(|path| path.exists()) {
+    if let Some(path) = checkpoint.filter(|path| path.metadata().is_ok_and(|it| it.len() > 0)) {
         let data = Dataset::load(path)?;
         let Request { runs, seed, .. } = data.request;
         ensure!(

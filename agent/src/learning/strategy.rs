@@ -9,7 +9,7 @@ use valuespace_planners::{Experience, Trajectory};
 use valuespace_symbolic::{Log, Theory};
 use valuespace_vfs::Skills;
 
-use super::session::{Session, stages};
+use super::trainer::{Trainer, stages};
 use crate::data::Dataset;
 use crate::domain::Domain;
 use crate::normaliser::Normaliser;
@@ -25,7 +25,7 @@ pub(super) fn fit(
     learned: &mut Learned,
     domain: &dyn Domain,
     data: &Dataset,
-    session: &mut Session,
+    trainer: &mut Trainer,
 ) -> Result<()> {
     let mut groups = trajectories(learned, domain, data)?;
     let width = if learned.shows_observation { data.bounds.len() } else { 0 };
@@ -40,17 +40,17 @@ pub(super) fn fit(
         groups.iter().map(|(skills, all)| (skills.grounded().clone(), all.iter().collect()));
     let experience = Experience::of_groups(groups.collect(), width)?
         .favouring(is_rewarded.then_some(schemas.len() - 1));
-    (session.watch)(PHASE, 0.0)?;
+    (trainer.watch)(PHASE, 0.0)?;
     let theory = (width == 0).then(|| Theory::learn(&Log::of(&experience))).transpose()?;
-    let (rng, mut done) = (&mut stream(session.seed, "strategy", 0), 0);
+    let (rng, mut done) = (&mut stream(trainer.seed, "strategy", 0), 0);
     let mut learner = StrategyLearner::new(&schemas, width, rng);
-    for (progress, updates) in stages(session.updates) {
-        (session.watch)(PHASE, progress)?;
+    for (progress, updates) in stages(trainer.updates) {
+        (trainer.watch)(PHASE, progress)?;
         let [model, policy] =
             learner.fit(&experience, updates, decayed(RATE, progress), all_cores(), rng)?;
         done += updates;
-        session.log("loss/model", done, model)?;
-        session.log("loss/policy", done, policy)?;
+        trainer.log("loss/model", done, model)?;
+        trainer.log("loss/policy", done, policy)?;
     }
     let mut strategy = Strategy { theory: theory.map(Arc::new), ..learner.strategy() };
     if let Some(normaliser) = normaliser {

@@ -8,7 +8,7 @@ use valuespace_planners::{Accuracy, Model};
 use valuespace_skills::calibration_error;
 use valuespace_vfs::{Reading, Scale, Skills};
 
-use crate::data::{Dataset, Episode};
+use crate::data::{Dataset, Exploration};
 use crate::domain::Domain;
 use crate::skill_set::DomainSkills;
 use crate::strategy::Strategy;
@@ -82,7 +82,7 @@ impl Report {
         Ok(report)
     }
 
-    fn count(&mut self, episode: &Episode, skills: &DomainSkills) {
+    fn count(&mut self, episode: &Exploration, skills: &DomainSkills) {
         self.episodes += 1;
         self.test_episodes += usize::from(episode.is_test);
         for run in &episode.runs {
@@ -105,7 +105,7 @@ impl Report {
     /// `forecasts` gets, for each schema, the value before each run and the value that it proved.
     fn test_values(
         &mut self,
-        episode: &Episode,
+        episode: &Exploration,
         skills: &DomainSkills,
         forecasts: &mut [Vec<(f32, f32)>],
     ) -> Result<()> {
@@ -140,7 +140,7 @@ impl Report {
 
     fn test_model(
         &mut self,
-        episode: &Episode,
+        episode: &Exploration,
         states: &[Vec<f32>],
         mut model: impl Model,
     ) -> Result<()> {

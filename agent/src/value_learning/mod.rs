@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use valuespace_gym::{Bounds, all_cores, parallel_map, stream};
 
 use self::trainee::{Library, Trainee};
-use crate::data::{Dataset, Episode, Round};
+use crate::data::{Dataset, Exploration, Round};
 use crate::domain::{Image, SkillSchema};
 use crate::normaliser::Normaliser;
 use crate::values::{Inputs, ValueNets};
@@ -18,7 +18,7 @@ pub(crate) struct ValueLearner {
     pub nets: ValueNets,
     schemas: Vec<SkillSchema>,
     trainees: Vec<Trainee>,
-    episodes: Vec<Arc<Episode>>,
+    episodes: Vec<Arc<Exploration>>,
     image: Option<Image>,
     bounds: Bounds,
     normaliser: Option<Normaliser>,
@@ -47,15 +47,15 @@ impl ValueLearner {
         self.trainees.iter().any(|it| round.learning.contains(&it.index))
     }
 
-    pub fn add(&mut self, round: &Round, episodes: &[Arc<Episode>]) -> Result<()> {
+    pub fn add(&mut self, round: &Round, episodes: &[Arc<Exploration>]) -> Result<()> {
         self.trainees.iter_mut().filter(|_| round.is_held_out).for_each(Trainee::hold_out);
         for episode in episodes.iter().filter(|it| !it.is_test) {
             let grounded = episode.roster.ground(&self.schemas)?;
-            for lesson in &episode.lessons {
-                let skill = &grounded[lesson.skill];
+            for seen in &episode.samples {
+                let skill = &grounded[seen.skill];
                 if let Some(trainee) = self.trainees.iter_mut().find(|it| it.index == skill.schema)
                 {
-                    trainee.add(self.episodes.len(), &skill.arguments, lesson, round.is_held_out);
+                    trainee.add(self.episodes.len(), &skill.arguments, seen, round.is_held_out);
                 }
             }
             self.episodes.push(episode.clone());

@@ -14,7 +14,7 @@ use valuespace_nn::{Learner, Mlp, decayed};
 use valuespace_skills::{Sample, done_margin};
 use valuespace_vfs::Scale;
 
-use crate::data::{Episode, Lesson};
+use crate::data::{Exploration, ValueSamples};
 use crate::domain::SkillSchema;
 use crate::normaliser::Normaliser;
 use crate::values::Inputs;
@@ -54,7 +54,7 @@ struct Example {
 /// Where examples are looked up, and how they become inputs.
 #[derive(Clone, Copy)]
 pub(super) struct Library<'a> {
-    pub episodes: &'a [Arc<Episode>],
+    pub episodes: &'a [Arc<Exploration>],
     pub inputs: &'a Inputs,
     /// For flat observations. It goes into the network that is published.
     pub normaliser: Option<&'a Normaliser>,
@@ -93,17 +93,23 @@ impl Trainee {
         self.first_held_out = self.overruns.len();
     }
 
-    pub fn add(&mut self, episode: usize, arguments: &[usize], lesson: &Lesson, is_held_out: bool) {
+    pub fn add(
+        &mut self,
+        episode: usize,
+        arguments: &[usize],
+        seen: &ValueSamples,
+        is_held_out: bool,
+    ) {
         let arguments = [0, 1].map(|place| arguments.get(place).map_or(0, |&it| it as u32));
         let example =
             |scene: usize| Example { episode: episode as u32, scene: scene as u32, arguments };
         let examples = |scenes: &Vec<usize>| scenes.iter().map(|&it| example(it)).collect();
-        self.overruns.extend(lesson.overrun.iter().map(|sides| sides.each_ref().map(examples)));
+        self.overruns.extend(seen.overrun.iter().map(|sides| sides.each_ref().map(examples)));
         if is_held_out {
             return;
         }
-        self.edges.extend(lesson.edge.map(|sides| sides.map(example)));
-        for (place, &(scene, sample)) in lesson.samples.iter().enumerate() {
+        self.edges.extend(seen.edge.map(|sides| sides.map(example)));
+        for (place, &(scene, sample)) in seen.samples.iter().enumerate() {
             let is_own = matches!(sample, Sample::Succeeded(_) | Sample::Failed);
             let pools = self.samples.iter_mut().zip([is_own && place == 0, is_own, true]);
             pools.filter(|it| it.1).for_each(|(pool, _)| pool.push((example(scene), sample)));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use valuespace_gym::derive_seed;
 
-use crate::data::{Dataset, Episode, Job, Round, Source};
+use crate::data::{Dataset, Exploration, Job, Round, Source};
 use crate::domain::Domain;
 use crate::footprint::ensure_fits;
 use crate::tensorboard::EventWriter;
@@ -23,7 +23,7 @@ const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 /// was, and keeps the new runs for when the same is asked again.
 pub type Watch<'a> = &'a mut dyn FnMut(&str, f32) -> Result<()>;
 
-pub(super) struct Session<'a> {
+pub(super) struct Trainer<'a> {
     pub updates: usize,
     pub seed: u64,
     pub watch: Watch<'a>,
@@ -40,11 +40,11 @@ pub(super) fn stages(updates: usize) -> impl Iterator<Item = (f32, usize)> {
 }
 
 /// What an episode takes of the budget.
-fn cost(episode: &Episode) -> usize {
+fn cost(episode: &Exploration) -> usize {
     episode.runs.len().max(1)
 }
 
-impl<'a> Session<'a> {
+impl<'a> Trainer<'a> {
     pub fn new(
         updates: usize,
         seed: u64,
@@ -109,7 +109,7 @@ impl<'a> Session<'a> {
         data: &mut Dataset,
         round: usize,
         job: &Job,
-        mut play: impl FnMut(usize) -> Result<Vec<Episode>>,
+        mut play: impl FnMut(usize) -> Result<Vec<Exploration>>,
     ) -> Result<()> {
         let mut spent: usize = data.rounds[round].1.iter().map(|it| cost(it)).sum();
         let mut size: usize = data.episodes().map(|it| it.1.size()).sum();
@@ -134,7 +134,7 @@ impl<'a> Session<'a> {
             }
         }
         let runs = |rounds| data.rounds[rounds..=round].iter().flat_map(|it: &(_, Vec<_>)| &it.1);
-        let all = runs(0).map(|it: &std::sync::Arc<Episode>| it.runs.len()).sum();
+        let all = runs(0).map(|it: &std::sync::Arc<Exploration>| it.runs.len()).sum();
         let outcomes =
             Vec::from_iter(runs(round).flat_map(|it| &it.runs).flat_map(|it| it.succeeded));
         let successes = outcomes.iter().filter(|&&it| it).count();
