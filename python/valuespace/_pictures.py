@@ -18,10 +18,10 @@ MOST_CHANNELS = 12
 
 def _leaves(space: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """In an order that does not depend on that of a `Dict`'s keys."""
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        is_dict = isinstance(space, spaces.Dict)
-        for key in sorted(space.spaces, key=str) if is_dict else range(len(space)):
-            yield from _leaves(space[key], (*path, key))
+    parts = getattr(space, "spaces", None)
+    if parts is not None and not isinstance(space, spaces.OneOf):
+        for key in sorted(parts, key=str) if isinstance(parts, dict) else range(len(parts)):
+            yield from _leaves(parts[key], (*path, key))
     else:
         yield path, space
 
@@ -37,7 +37,7 @@ def _is_picture(space: Any) -> bool:
     """A table of numbers has two axes too, so a grey picture must be of bytes."""
     if not isinstance(space, spaces.Box):
         return False
-    if len(space.shape) != 3 and (len(space.shape), space.dtype) != (2, np.uint8):
+    if len(space.shape) != 3 and (len(space.shape) != 2 or space.dtype != np.uint8):
         return False
     *sides, channels = _channels_last(space.low).shape
     return bool(min(sides) >= SMALLEST_SIDE and channels <= MOST_CHANNELS)

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from typing import Any
+from typing import Any, cast
 
 from gymnasium.vector.utils import CloudpickleWrapper
 
@@ -45,7 +45,7 @@ class Workers:
     def __init__(self, session: Session, count: int) -> None:
         if not 1 <= count <= MAX_PROCESSES:
             raise ValueError(f"use 1 to {MAX_PROCESSES} processes, not {count}")
-        wrapped = CloudpickleWrapper(lambda: session)  # type: ignore[arg-type, return-value]
+        wrapped = CloudpickleWrapper(cast("Any", lambda: session))
         self._pool = ProcessPoolExecutor(count, initializer=_start, initargs=(wrapped,))
         self._count, self._job, self._batch = count, b"", 1
         self._busy: set[Future[tuple[bytes, float]]] = set()

@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
 import numpy as np
 
@@ -108,7 +108,7 @@ class ValueSpace:
     def refit(self, **settings: Unpack[Fitting]) -> ValueSpace:
         """Fits every network and the rules again, to the runs that it has. It makes no new ones."""
         _check_keywords(settings, Fitting)
-        return self._learn("refit", None, self._domain, False, Learning(**settings))
+        return self._learn("refit", None, self._domain, False, cast("Learning", settings))
 
     def extend(
         self, skill: Skill | Predicate, env: AnyEnv | None = None, **settings: Unpack[Learning]

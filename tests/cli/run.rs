@@ -189,3 +189,13 @@ fn a_video_shows_the_episode_in_real_time_beside_its_bars() {
         assert!((10..100_000).contains(&count(11, right_half, |pixel| pixel[3] > 0)));
     }
 }
+
+#[test]
+fn every_planner_reaches_a_goal_that_is_a_formula() {
+    for goal in ["near(all, all)", "on(red, any), not on_counter(green) or in_drawer(blue)"] {
+        for planner in ["mpc", "search", "policy", "symbolic"] {
+            let words = format!("run --blocks 3 --goal '{goal}' --planner {planner} --episodes 10");
+            assert!(json(&words)["successes"].as_u64() >= Some(9), "{words}");
+        }
+    }
+}
