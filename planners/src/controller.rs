@@ -220,7 +220,10 @@ impl Controller {
 
     fn remember(&mut self, record: &RunRecord, observation: &[f32]) -> Result<()> {
         let after = self.skills.scale().snap(&record.after);
-        let succeeded = after[record.skill()] == Reading::Done.value();
+        // `Z` may hide from a baseline's planner what the skill's own value says.
+        let succeeded = after[record.skill()] == Reading::Done.value()
+            || record.stop == Some(Stop::Finished)
+                && self.skills.value(record.skill(), observation)? >= self.skills.scale().done;
         self.memory.record(&self.chosen_from, record.skill(), succeeded);
         let needed = record.plan.skills.get(1).copied().filter(|_| succeeded);
         // Runs that undo a part of the goal and then redo it are a circle, wherever they lead.

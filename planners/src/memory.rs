@@ -91,7 +91,8 @@ impl Memory {
         let is_new_place = landmarks.len() < MAX_LOOKALIKES && landmarks.insert(landmark);
         if is_return && is_new_place && landmark != 0 {
             let runs = self.states.values_mut().flat_map(BTreeMap::values_mut);
-            let missed = self.skills.values_mut().flat_map(|it| [&mut it.missed, &mut it.circled]);
+            self.skills.values_mut().for_each(|it| it.circled = 0.0);
+            let missed = self.skills.values_mut().map(|it| &mut it.missed);
             runs.chain(missed).for_each(|count| *count *= KEPT_SHARE);
         }
         needed.into_iter().for_each(|skill| _ = self.skills.entry(skill).or_default());
