@@ -35,6 +35,10 @@ impl Palette {
         Self(colours)
     }
 
+    pub fn colour(&self, index: u8) -> [u8; 3] {
+        self.0[usize::from(index)]
+    }
+
     pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = self.0.concat();
         bytes.resize(3 * 256, 0);

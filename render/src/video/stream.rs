@@ -22,6 +22,7 @@ use crate::recording::Moment;
 const FRAME_RATES: RangeInclusive<f64> = 0.01..=10_000.0;
 /// Hundredths of a second. Browsers slow down a frame that is any shorter.
 const SHORTEST_DELAY: u64 = 2;
+const COLOUR_TOLERANCE: u8 = 8;
 /// The history begins with room for this many steps, and doubles whenever it is full.
 const SHORTEST_SPAN: usize = 32;
 /// The strips above and under the picture, for two lines each of the goal and the ending.
@@ -147,12 +148,19 @@ impl Video {
     }
 
     fn write_frame(&mut self, delay: u16, ending: Option<&str>) -> Result<()> {
-        let frame = self.draw(ending)?;
+        let mut frame = self.draw(ending)?;
         let changed =
             Vec::from_iter((0..frame.len()).filter(|&at| self.shown.get(at) != Some(&frame[at])));
         let colours = [Vec::from_iter(changed.iter().map(|&at| frame[at]))];
         let (palette, mut changes) = (Palette::new(&colours), vec![UNCHANGED; frame.len()]);
-        changed.iter().zip(palette.index(&colours[0])).for_each(|(&at, index)| changes[at] = index);
+        for (&at, index) in changed.iter().zip(palette.index(&colours[0])) {
+            changes[at] = index;
+            // A pixel that this palette does not suit is drawn again with the next.
+            let drawn = palette.colour(index);
+            if drawn.iter().zip(frame[at]).any(|(a, b)| a.abs_diff(b) > COLOUR_TOLERANCE) {
+                frame[at] = drawn;
+            }
+        }
         self.gif.add(changes, Some(&palette), delay)?;
         self.shown = frame;
         self.draft.write(&self.gif.drain())
