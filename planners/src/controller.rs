@@ -231,6 +231,12 @@ impl Controller {
             self.goal.distance(&record.after) > self.goal.distance(&record.before);
         let landmark = if self.has_regressed { 0 } else { self.skills.landmark(observation)? };
         self.memory.arrive(&after, landmark, needed);
+        // A planner over raw views has no values to tell rooms or hopeless skills by, so what failed
+        // before a success says nothing of where it is now.
+        let has_moved_on = succeeded && record.steps > 0 && landmark != 0;
+        if has_moved_on && !self.skills.latent(observation)?.is_empty() {
+            self.memory = Memory::default();
+        }
         Ok(())
     }
 }
