@@ -48,9 +48,9 @@ def test_a_policy_from_two_rooms_crosses_six():
 
 
 def test_the_whole_minigrid_experiment_runs_at_a_small_size(tmp_path):
-    flags = ["--out", ".", "--effort", "0.1", "--rooms", "2", "--episodes", "20"]
+    flags = ["--out", ".", "--effort", "0.15", "--rooms", "2", "--episodes", "20"]
     _, _, two_rooms, _ = run(tmp_path, "minigrid_experiment.py", *flags).splitlines()
-    assert float(two_rooms.split("|")[3]) >= 0.5
+    assert float(two_rooms.split("|")[3]) >= 0.8
 
 
 def test_skills_from_stable_baselines_cross_four_rooms(tmp_path):

@@ -160,7 +160,7 @@ SCREEN_SKILLS = [vs.Skill("left", lambda _: [-1], success=lambda _, env: env.unw
     [Screen(20), Screen(30, lambda it: it[..., 0]), Screen(100, lambda it: it.transpose(2, 0, 1))],
 )
 def test_values_are_learned_from_pictures(screen, tmp_path):
-    vs.ValueSpace(screen, SCREEN_SKILLS).learn(runs=200, updates=300).save(tmp_path / "space")
+    vs.ValueSpace(screen, SCREEN_SKILLS).learn(runs=500, updates=500).save(tmp_path / "space")
     space = vs.ValueSpace(screen, SCREEN_SKILLS).load(tmp_path / "space")
     assert sum(space.run("left", seed=seed).success for seed in range(50)) >= 48
 
