@@ -70,7 +70,7 @@ fn every_kind_of_disturbance_happens_costs_skills_and_is_recovered_from() {
         for disturbance in disturbances {
             kinds[match disturbance {
                 Disturbance::KnockFromHand(_) => 0,
-                Disturbance::ShutDrawer => 1,
+                Disturbance::ShutDrawer(_) => 1,
                 Disturbance::MoveBack(_) => 2,
             }] += 1;
         }

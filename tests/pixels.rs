@@ -163,10 +163,10 @@ fn a_hidden_block_that_the_drawer_runs_over_is_not_taken_to_be_in_it() {
             // Out of sight at once, and where it was is hidden by the drawer's front soon after.
             scene.objects[0].position.x = 3.0;
         }
-        scene.drawer.travel = if (5..20).contains(&step) {
+        scene.furniture[0].drawer.travel = if (5..20).contains(&step) {
             (0.05 * (step - 4) as f32).min(0.22)
         } else {
-            (scene.drawer.travel - 0.04).max(0.0)
+            (scene.furniture[0].drawer.travel - 0.04).max(0.0)
         };
         let value = skills
             .value(stowed, &pixels::observe(&scene, &pixels::photograph(&scene), step))

@@ -102,9 +102,15 @@ impl StrategyLearner {
         }
     }
 
-    /// See [`Policy::upgrade`].
-    pub fn upgrade(&mut self, schemas: &[Schema]) {
-        self.policy.upgrade(schemas);
+    /// Goes on from a `strategy` for the first `known` of `schemas`, or starts afresh if it is empty.
+    pub fn extending(strategy: &Strategy, schemas: &[Schema], known: usize, rng: &mut Rng) -> Self {
+        let Strategy { model: Some(model), policy: Some(policy), .. } = strategy.clone() else {
+            return Self::new(schemas, 0, rng);
+        };
+        Self {
+            model: Some(Learner::new(RelationalModel::extended_net(model, schemas, known))),
+            policy: PolicyLearner::extending(policy, schemas, known),
+        }
     }
 
     /// Returns the mean losses of the model and of the policy. With two threads, they learn at once.

@@ -120,7 +120,7 @@ mod tests {
             .unwrap()
             .scene;
         let (mut open, mut holding) = (shut.clone(), shut.clone());
-        open.set_drawer(DRAWER_TRAVEL);
+        open.set_drawer(0, DRAWER_TRAVEL);
         put_in_hand(&mut holding, 0, Vec3::ZERO);
         let outcomes = [Predicate::DrawerOpen, Predicate::DrawerClosed, Predicate::Holding]
             .map(|it| it.of(&[0]));

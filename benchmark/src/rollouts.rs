@@ -7,7 +7,7 @@ use valuespace_env::observation::{Sight, observe};
 use valuespace_env::placement::{on_free_spot, random_distractor};
 use valuespace_env::shift::any_colour;
 use valuespace_env::{
-    Colour, Judge, Look, Observe, PALETTE, Place, Predicate, Scenario, Scene, Situation,
+    Colour, Furniture, Judge, Look, Observe, PALETTE, Place, Predicate, Scenario, Scene, Situation,
     TABLE_COLOUR, Task, World, look, pixels,
 };
 use valuespace_gym::{Rng, parallel_map, stream};
@@ -106,7 +106,15 @@ pub(crate) fn drawer_skills(agent: &Agent, values: ValueKind, blocks: usize) -> 
 /// An observation holds all that facts are judged by, and all but the table's colour to draw.
 pub(crate) fn scene_of(observation: &[f32], block_count: usize) -> Result<Scene> {
     let Sight { hand, drawer, objects } = Sight::read(observation)?;
-    Ok(Scene { hand, drawer, objects, block_count, table_colour: TABLE_COLOUR, look: Look::PLAIN })
+    let furniture = Furniture::standard(drawer);
+    Ok(Scene {
+        hand,
+        furniture,
+        objects,
+        block_count,
+        table_colour: TABLE_COLOUR,
+        look: Look::PLAIN,
+    })
 }
 
 /// The crowds and poses that the values were trained in, so that every method has seen them. There
@@ -171,7 +179,7 @@ fn rollout(agent: &Agent, scene: Scene, rng: &mut Rng) -> Result<Rollout> {
     let outcomes: Vec<_> =
         (0..skills.grounded().len()).map(|skill| skills.outcome(skill)).collect();
     // Each rollout has its own weights, so that some go far in one direction.
-    let weights = Predicate::ALL.map(|_| rng.random_range(0.2f32..1.0).powi(2));
+    let weights = Predicate::STANDARD.map(|_| rng.random_range(0.2f32..1.0).powi(2));
     let mut rollout = Rollout {
         blocks: scene.block_count,
         observations: Vec::new(),
@@ -191,8 +199,7 @@ fn rollout(agent: &Agent, scene: Scene, rng: &mut Rng) -> Result<Rollout> {
         let is_wild = rng.random_bool(EPSILON);
         let is_allowed = |&skill: &usize| is_wild || situation.allows(outcomes[skill]);
         let choices: Vec<usize> = (0..outcomes.len()).filter(is_allowed).collect();
-        let skill =
-            *choices.choose_weighted(rng, |&it| weights[outcomes[it].predicate as usize])?;
+        let skill = *choices.choose_weighted(rng, |&it| weights[skills.grounded()[it].schema])?;
         let mut run = SkillRun::new(skill, skills.stop_rule(skill));
         let judge = Judge::new(outcomes[skill], world.scene());
         while let Some(action) = run.next_action(&mut skills, &observe(world.scene()))? {

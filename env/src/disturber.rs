@@ -5,9 +5,11 @@ use rand::seq::IndexedRandom;
 use rapier3d::glamx::Vec3;
 use valuespace_gym::Rng;
 
+use crate::cast::Cast;
 use crate::condition::Condition;
 use crate::facts::{Fact, Predicate, is_gripped};
 use crate::geometry::CABINET;
+use crate::piece::Kind;
 use crate::problem::Problem;
 use crate::scene::Scene;
 use crate::situation::{DrawerPosition, Place, Situation};
@@ -25,15 +27,19 @@ const ARRIVED: f32 = 0.004;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Disturbance {
     KnockFromHand(usize),
-    ShutDrawer,
+    ShutDrawer(usize),
     MoveBack(usize),
 }
 
 impl Disturbance {
-    pub fn describe(self, names: &[String]) -> String {
+    pub fn describe(self, cast: &Cast) -> String {
+        let names = &cast.blocks;
         match self {
             Self::KnockFromHand(block) => format!("{} is knocked from the hand", names[block]),
-            Self::ShutDrawer => "the drawer is pushed shut".into(),
+            Self::ShutDrawer(_) if cast.furniture.is_standard() => {
+                "the drawer is pushed shut".into()
+            }
+            Self::ShutDrawer(drawer) => format!("{} is pushed shut", cast.pieces[drawer]),
             Self::MoveBack(block) => format!("{} is moved back", names[block]),
         }
     }
@@ -89,8 +95,10 @@ impl Disturber {
     fn is_over(&self, touch: Touch, scene: &Scene) -> bool {
         self.touch_steps >= MAX_TOUCH_STEPS
             || match touch {
-                Touch::PryFingers => self.touch_steps >= PRY_STEPS,
-                Touch::SlideDrawer { to } => (scene.drawer.travel - to).abs() < ARRIVED,
+                Touch::PryFingers | Touch::Press { .. } => self.touch_steps >= PRY_STEPS,
+                Touch::SlideDrawer { to, drawer } => {
+                    (scene.furniture[drawer].drawer.travel - to).abs() < ARRIVED
+                }
                 Touch::Carry { object, to } => {
                     scene.objects[object].position.distance(to) < ARRIVED
                 }
@@ -100,8 +108,10 @@ impl Disturber {
 
 fn options(scene: &Scene, problem: &Problem) -> Vec<Disturbance> {
     let (now, start) = (Situation::of(scene), Situation::of(&problem.scene));
-    let is_open = now.drawer == DrawerPosition::Open;
-    let mut options = Vec::from_iter(is_open.then_some(Disturbance::ShutDrawer));
+    let is_open = |&drawer: &usize| now.drawer(drawer) == DrawerPosition::Open;
+    let is_shut_in = |place| matches!(place, Place::Drawer(drawer) if !is_open(&drawer.into()));
+    let open = scene.furniture.of_kind(Kind::Drawer).filter(is_open);
+    let mut options = Vec::from_iter(open.map(Disturbance::ShutDrawer));
     for (index, block) in scene.blocks().iter().enumerate() {
         let (place, first_place) = (now.places()[index], start.places()[index]);
         let was_moved_for = |fact: Fact| {
@@ -113,9 +123,10 @@ fn options(scene: &Scene, problem: &Problem) -> Vec<Disturbance> {
         });
         let is_free = now.is_clear(index)
             && !is_gripped(block)
-            && (is_open || ![place, first_place].contains(&Place::Drawer));
+            && !is_shut_in(place)
+            && !is_shut_in(first_place);
         let home = home(index, scene, &problem.scene);
-        let home_is_empty = matches!(first_place, Place::Counter | Place::Drawer)
+        let home_is_empty = (first_place == Place::Counter || first_place.container().is_some())
             && scene
                 .objects
                 .iter()
@@ -131,18 +142,16 @@ fn options(scene: &Scene, problem: &Problem) -> Vec<Disturbance> {
 
 /// Where a block started, allowing for the drawer having carried that spot along.
 fn home(block: usize, scene: &Scene, start: &Scene) -> Vec3 {
-    let slid = if Situation::of(start).places()[block] == Place::Drawer {
-        scene.drawer.travel - start.drawer.travel
-    } else {
-        0.0
-    };
-    start.objects[block].position - Vec3::Y * slid
+    let slid = Situation::of(start).places()[block].container().map_or(Vec3::ZERO, |piece| {
+        scene.furniture[piece].contact_point() - start.furniture[piece].contact_point()
+    });
+    start.objects[block].position + slid
 }
 
 fn touches(disturbance: Disturbance, scene: &Scene, start: &Scene) -> Vec<Touch> {
     match disturbance {
         Disturbance::KnockFromHand(_) => vec![Touch::PryFingers],
-        Disturbance::ShutDrawer => vec![Touch::SlideDrawer { to: 0.0 }],
+        Disturbance::ShutDrawer(drawer) => vec![Touch::SlideDrawer { to: 0.0, drawer }],
         Disturbance::MoveBack(object) => {
             let (block, home) = (&scene.objects[object], home(object, scene, start));
             let height = block.position.z.max(CABINET[0].max.z) + block.radius();

@@ -1,4 +1,4 @@
-//! The dimensions of the table, the cabinet and the drawer, in metres.
+//! The dimensions of the table and its furniture, in metres. A drawer's are the standard one's.
 //!
 //! The table top is `z = 0`. Seen from the front, `x` points right and `y` towards the cabinet.
 
@@ -41,6 +41,7 @@ impl Slab {
 pub const BLOCK_SIZE: f32 = 0.04;
 pub const MAX_BLOCKS: usize = 10;
 pub const MAX_DISTRACTORS: usize = 16;
+pub const MAX_FURNITURE: usize = 16;
 pub const DRAWER_CAPACITY: usize = 6;
 pub const TALLEST_TOWER: usize = 5;
 /// Why those limits are what they are, for messages.
@@ -54,6 +55,8 @@ pub const GROUND: Slab = slab([-5.0, 5.0], [-5.0, 5.0], [-1.0, -0.6]);
 pub const REACH: Slab = slab([-0.48, 0.48], [-0.54, 0.34], [0.016, 0.26]);
 /// Where objects start: in front of the open drawer, with room for the hand on every side.
 pub const WORK_AREA: Slab = slab([-0.36, 0.36], [-0.43, -0.07], [0.0, 0.0]);
+/// Where they start once furniture has filled that.
+pub const WIDE_AREA: Slab = slab([-0.43, 0.43], [-0.49, 0.29], [0.0, 0.0]);
 
 pub const DRAWER_TRAVEL: f32 = 0.22;
 /// The space inside the shut drawer, from its floor to its rim. Two blocks on each other stick out.
@@ -78,6 +81,15 @@ pub const CABINET: [Slab; 4] = [
     slab([-0.184, -0.164], [0.272, 0.522], [0.0, 0.066]),
     slab([0.164, 0.184], [0.272, 0.522], [0.0, 0.066]),
     slab([-0.164, 0.164], [0.502, 0.522], [0.0, 0.066]),
+];
+
+/// The thickness of a bin's walls. Fingers pass into thinner ones.
+pub(crate) const WALL: f32 = 0.012;
+pub(crate) const BIN_FLOOR: f32 = 0.006;
+/// A button's base, then its cap.
+pub(crate) const BUTTON: [Slab; 2] = [
+    slab([-0.028, 0.028], [-0.028, 0.028], [0.0, 0.01]),
+    slab([-0.02, 0.02], [-0.02, 0.02], [0.0, 0.025]),
 ];
 
 /// The unit vector at `yaw` radians from `x`.

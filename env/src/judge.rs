@@ -3,13 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::facts::{Fact, Predicate, has_fallen};
+use crate::outcome::LIFTED;
 use crate::scene::Scene;
-use crate::situation::{Place, Situation};
+use crate::situation::Situation;
 
 /// Every run ends with this many still control steps, after which its facts are judged.
 pub const SETTLE_STEPS: usize = 2;
-/// A pushed block whose lowest point is this high has been lifted.
-const LIFTED: f32 = 0.01;
 
 /// Watches a run that aims for one fact, and allows it no side effects.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +29,7 @@ impl Judge {
         if self.outcome.predicate == Predicate::Near {
             let mut blocks = scene.blocks().iter().zip(self.before.places());
             self.lifted |=
-                blocks.any(|(block, &place)| place == Place::Counter && block.bottom() > LIFTED);
+                blocks.any(|(block, &place)| place.is_on_counter() && block.bottom() > LIFTED);
         }
     }
 
@@ -41,15 +40,9 @@ impl Judge {
 
     /// Whether a fact that is none of this skill's business differs from the start, `near` aside.
     pub fn has_side_effects(&self, scene: &Scene) -> bool {
-        let (now, moved) = (Situation::of(scene), self.outcome.blocks().first());
-        let is_placed = |place| !matches!(place, Place::Loose | Place::Lost);
-        let changed = |block: usize| {
-            let (before, now) = (self.before.places()[block], now.places()[block]);
-            Some(&block) != moved && before != now && (is_placed(before) || is_placed(now))
-        };
-        self.is_ruined(scene)
-            || (moved.is_some() && now.drawer != self.before.drawer)
-            || (0..scene.block_count).any(changed)
+        let block = self.outcome.blocks().first().copied();
+        let piece = self.outcome.piece().filter(|_| block.is_none());
+        self.is_ruined(scene) || self.before.has_changed(&Situation::of(scene), block, piece)
     }
 
     pub fn succeeded(&self, scene: &Scene) -> bool {
@@ -57,6 +50,6 @@ impl Judge {
     }
 }
 
-fn count_fallen(scene: &Scene) -> usize {
+pub fn count_fallen(scene: &Scene) -> usize {
     scene.objects.iter().filter(|object| has_fallen(object)).count()
 }

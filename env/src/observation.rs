@@ -1,12 +1,15 @@
 //! What an agent is shown: poses, velocities, sizes, colours and contacts, never facts.
 
-use anyhow::{Result, ensure};
-use rapier3d::glamx::{Quat, Vec3};
+use anyhow::{Context, Result, ensure};
+use rapier3d::glamx::{Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Bounds;
 
+use crate::furniture::Furniture;
+use crate::geometry::MAX_FURNITURE;
+use crate::piece::{Drawer, Kind, Piece};
 use crate::robot::Hand;
-use crate::scene::{Drawer, Object, Scene, Shape};
+use crate::scene::{Object, Scene, Shape};
 
 /// A field's name, its number of entries and the magnitude that they are clipped to.
 type Field = (&'static str, usize, f32);
@@ -34,10 +37,22 @@ const PER_OBJECT: [Field; 8] = [
     ("colour", 3, 1.0),
     ("finger_force", 2, 50.0),
 ];
+/// Last come these for each piece that a scenario lists as its furniture. `locked_by` counts from 1.
+const PER_PIECE: [Field; 8] = [
+    ("is_drawer_bin_region_button", 4, 1.0),
+    ("position", 2, 2.0),
+    ("yaw_cosine_sine", 2, 1.0),
+    ("size", 3, 1.0),
+    ("travel", 1, 1.0),
+    ("speed", 1, 5.0),
+    ("locked_by", 1, MAX_FURNITURE as f32),
+    ("is_pressed", 1, 1.0),
+];
 /// The robot's own readings come first.
 pub(crate) const HAND_SIZE: usize = 12;
 pub const HEAD_SIZE: usize = 14;
 pub const OBJECT_SIZE: usize = 23;
+pub const PIECE_SIZE: usize = 15;
 
 /// The field names and sizes in order, as agents record them.
 pub fn layout() -> Vec<String> {
@@ -45,24 +60,24 @@ pub fn layout() -> Vec<String> {
     head.chain(PER_OBJECT.iter().map(|(name, size, _)| format!("object.{name}[{size}]"))).collect()
 }
 
-fn fields(objects: usize) -> impl Iterator<Item = &'static Field> {
-    HEAD.iter().chain((0..objects).flat_map(|_| &PER_OBJECT))
-}
-
-pub fn space(objects: usize) -> Bounds {
+pub fn space(objects: usize, pieces: usize) -> Bounds {
+    let fields = (HEAD.iter())
+        .chain((0..objects).flat_map(|_| &PER_OBJECT))
+        .chain((0..pieces).flat_map(|_| &PER_PIECE));
     Bounds(
-        fields(objects)
-            .flat_map(|&(_, size, limit)| std::iter::repeat_n([-limit, limit], size))
-            .collect(),
+        fields.flat_map(|&(_, size, limit)| std::iter::repeat_n([-limit, limit], size)).collect(),
     )
 }
 
 pub fn observe(scene: &Scene) -> Vec<f32> {
-    entries(&scene.hand, scene.drawer, &scene.objects)
+    let furniture = &scene.furniture;
+    let listed = if furniture.is_standard() { &[][..] } else { furniture };
+    entries(&scene.hand, furniture.drawer(), &scene.objects, listed)
 }
 
-fn entries(hand: &Hand, drawer: Drawer, objects: &[Object]) -> Vec<f32> {
-    let mut entries = Vec::with_capacity(HEAD_SIZE + OBJECT_SIZE * objects.len());
+fn entries(hand: &Hand, drawer: Drawer, objects: &[Object], pieces: &[Piece]) -> Vec<f32> {
+    let mut entries =
+        Vec::with_capacity(HEAD_SIZE + OBJECT_SIZE * objects.len() + PIECE_SIZE * pieces.len());
     let mut write = |fields: &[Field], values: &[&[f32]]| {
         for (&(_, _, limit), values) in fields.iter().zip(values) {
             entries.extend(values.iter().map(|value| value.clamp(-limit, limit)));
@@ -98,10 +113,68 @@ fn entries(hand: &Hand, drawer: Drawer, objects: &[Object]) -> Vec<f32> {
             ],
         );
     }
+    for piece in pieces {
+        write(
+            &PER_PIECE,
+            &[
+                &Kind::ALL.map(|kind| f32::from(piece.kind == kind)),
+                piece.position.as_ref(),
+                piece.axis.as_ref(),
+                piece.size.as_ref(),
+                &[piece.drawer.travel],
+                &[piece.drawer.speed],
+                &[piece.locked_by.map_or(0.0, |button| button as f32 + 1.0)],
+                &[piece.is_pressed.into()],
+            ],
+        );
+    }
     entries
 }
 
-/// An observation with its entries named.
+/// An observation of any table, with its entries named.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Percept {
+    pub hand: Hand,
+    #[serde(deserialize_with = "Furniture::migrated")]
+    pub furniture: Furniture,
+    /// As in a [`Sight`].
+    pub objects: Vec<Object>,
+}
+
+impl Percept {
+    /// What an agent is shown of `scene`.
+    pub fn of(scene: &Scene) -> Result<Self> {
+        Self::read(&observe(scene), &scene.furniture)
+    }
+
+    /// For a table with the same kinds of furniture as `expected`, wherever they stand.
+    pub fn read(observation: &[f32], expected: &Furniture) -> Result<Self> {
+        let count = if expected.is_standard() { 0 } else { expected.len() };
+        let first = observation.len().saturating_sub(PIECE_SIZE * count);
+        let (rest, rows) = observation.split_at(first);
+        let mismatch = || {
+            format!(
+                "expected an observation that ends with {count} pieces of furniture, of the scenario's kinds"
+            )
+        };
+        ensure!(count == 0 || first % OBJECT_SIZE == HEAD_SIZE, mismatch());
+        let Sight { hand, drawer, objects } = Sight::read(rest)?;
+        if expected.is_standard() {
+            return Ok(Self { hand, furniture: Furniture::standard(drawer), objects });
+        }
+        ensure!(rows.iter().all(|entry| entry.is_finite()), "the observation is not finite");
+        let pieces =
+            rows.chunks(PIECE_SIZE).zip(&**expected).map(|(row, it)| read_piece(row, it.kind));
+        let furniture = pieces.collect::<Option<_>>().map(Furniture::of);
+        Ok(Self {
+            hand,
+            furniture: furniture.filter(Furniture::has_sound_locks).with_context(mismatch)?,
+            objects,
+        })
+    }
+}
+
+/// An observation of the standard table, with its entries named.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sight {
     pub hand: Hand,
@@ -113,7 +186,7 @@ pub struct Sight {
 impl Sight {
     /// The inverse of [`read`](Self::read).
     pub fn observation(&self) -> Vec<f32> {
-        entries(&self.hand, self.drawer, &self.objects)
+        entries(&self.hand, self.drawer, &self.objects, &[])
     }
 
     pub fn read(observation: &[f32]) -> Result<Self> {
@@ -140,6 +213,18 @@ pub(crate) fn read_hand(head: &[f32]) -> Hand {
         turn_rate: head[9],
         finger_force: [head[10], head[11]],
     }
+}
+
+fn read_piece(entries: &[f32], kind: Kind) -> Option<Piece> {
+    (entries[kind as usize] > 0.5).then(|| Piece {
+        kind,
+        position: Vec2::from_slice(&entries[4..]),
+        axis: Vec2::from_slice(&entries[6..]),
+        size: Vec3::from_slice(&entries[8..]).clamp(Vec3::ZERO, Vec3::ONE),
+        drawer: Drawer { travel: entries[11], speed: entries[12] },
+        locked_by: (entries[13].round() as usize).checked_sub(1),
+        is_pressed: entries[14] > 0.5,
+    })
 }
 
 fn read_object(entries: &[f32]) -> Object {

@@ -74,7 +74,7 @@ pub fn observe(scene: &Scene, pictures: &[Picture; 2], steps: usize) -> Vec<f32>
 }
 
 pub fn space() -> Bounds {
-    let readings = observation::space(0).0.into_iter().take(HAND_SIZE);
+    let readings = observation::space(0, 0).0.into_iter().take(HAND_SIZE);
     let pixels = std::iter::repeat_n([0.0, 1.0], SIZE - READINGS);
     Bounds([[0.0, f32::MAX]].into_iter().chain(readings).chain(pixels).collect())
 }

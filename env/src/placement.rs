@@ -11,12 +11,15 @@ use valuespace_gym::Rng;
 use crate::appearance::Look;
 use crate::consistency::described_by;
 use crate::facts::{Fact, LIFT_HEIGHT, NEAR_DISTANCE, Predicate};
+use crate::fixture::lay_out;
+use crate::furniture::Furniture;
 pub use crate::geometry::random_point;
-use crate::geometry::{DRAWER_TRAVEL, HANDLE, REACH, Slab, WORK_AREA, heading};
+use crate::geometry::{DRAWER_TRAVEL, REACH, Slab, WIDE_AREA, WORK_AREA, heading};
 use crate::item::Item;
+use crate::piece::Piece;
 use crate::robot::{GRIP_FORCE, Hand, MAX_OPENING};
 use crate::scenario::Scenario;
-use crate::scene::{Drawer, Object, Scene, Shape};
+use crate::scene::{Object, Scene, Shape};
 use crate::shift;
 use crate::situation::{DrawerPosition, Place, Situation};
 use crate::world::World;
@@ -59,10 +62,23 @@ pub fn arrange(
             rng,
         );
     }
-    let layout = Layout::new(&items, scenario.blocks.len(), start, spread);
-    let Layout { situation, drawer, .. } = layout;
-    let objects = (0..LAYOUT_TRIES)
-        .find_map(|_| layout.scatter(rng))
+    let (mut layout, mut objects) = (None, None);
+    for attempt in 0..LAYOUT_TRIES {
+        // Furniture that is placed at random may leave no room.
+        if attempt % 5 == 0 {
+            let furniture = match &scenario.furniture {
+                Some(fixtures) => lay_out(fixtures, &items, rng)?,
+                None => Furniture::standard(Default::default()),
+            };
+            layout = Some(Layout::new(&items, scenario.blocks.len(), furniture, start, spread));
+        }
+        objects = layout.as_ref().and_then(|layout| layout.scatter(rng));
+        if objects.is_some() {
+            break;
+        }
+    }
+    let (Layout { situation, furniture, .. }, objects) = layout
+        .zip(objects)
         .context("the objects do not fit: use fewer or smaller ones, or fewer `near` facts")?;
     let above = random_point(WORK_AREA, 0.0, rng);
     let clearance = (objects.iter().map(Object::top).fold(LIFT_HEIGHT, f32::max) + 0.04)
@@ -74,7 +90,7 @@ pub fn arrange(
     );
     let mut scene = Scene {
         hand,
-        drawer,
+        furniture,
         objects,
         block_count: scenario.blocks.len(),
         table_colour: scenario.table_colour,
@@ -87,7 +103,7 @@ pub fn arrange(
     if let Some(fact) = start.iter().find(|fact| !fact.holds(&scene)) {
         bail!(
             "the start fact `{}` cannot hold with these sizes and positions",
-            fact.named(&scenario.block_names())
+            fact.named(&scenario.cast())
         );
     }
     Ok(scene)
@@ -97,11 +113,17 @@ pub fn arrange(
 /// earlier one. Objects without a position are kept clear of everything.
 pub(crate) fn first_misplaced(scenario: &Scenario) -> Option<usize> {
     let items = [&scenario.blocks[..], &scenario.props].concat();
-    let layout = Layout::new(&items, scenario.blocks.len(), &scenario.start, Spread::ROOMY);
+    let mut furniture = scenario.cast().furniture;
+    // Pieces that are placed at random keep clear of these objects in turn.
+    for (piece, fixture) in furniture.iter_mut().zip(scenario.furniture.iter().flatten()) {
+        piece.position = fixture.position.unwrap_or(Vec2::splat(3.0));
+    }
+    let layout =
+        Layout::new(&items, scenario.blocks.len(), furniture, &scenario.start, Spread::ROOMY);
     let hand = Hand::at_rest(Vec3::Z, 0.0, 0.0);
     let mut scene = Scene {
         hand,
-        drawer: layout.drawer,
+        furniture: layout.furniture.clone(),
         objects: Vec::new(),
         block_count: 0,
         table_colour: scenario.table_colour,
@@ -110,7 +132,7 @@ pub(crate) fn first_misplaced(scenario: &Scenario) -> Option<usize> {
     items.iter().enumerate().position(|(index, item)| {
         let Some(position) = item.position else { return false };
         let mut object = item.object.clone();
-        object.stand_on(position.extend(layout.area_of(index).min.z), item.yaw.unwrap_or(0.0));
+        object.stand_on(position.extend(layout.floor_of(index)), item.yaw.unwrap_or(0.0));
         scene.objects.push(object);
         !World::new(scene.clone()).is_untangled()
     })
@@ -134,19 +156,32 @@ struct Layout<'a> {
     items: &'a [Item],
     start: &'a [Fact],
     situation: Situation,
-    drawer: Drawer,
+    furniture: Furniture,
     spread: Spread,
 }
 
 impl<'a> Layout<'a> {
-    fn new(items: &'a [Item], blocks: usize, start: &'a [Fact], spread: Spread) -> Self {
-        let situation = described_by(start, blocks);
-        let travel = if situation.drawer == DrawerPosition::Open { DRAWER_TRAVEL } else { 0.0 };
-        Self { items, start, situation, drawer: Drawer { travel, speed: 0.0 }, spread }
+    fn new(
+        items: &'a [Item],
+        blocks: usize,
+        mut furniture: Furniture,
+        start: &'a [Fact],
+        spread: Spread,
+    ) -> Self {
+        let situation = described_by(start, blocks, &furniture);
+        for (piece, (_, state)) in furniture.iter_mut().zip(situation.pieces()) {
+            piece.drawer.travel = DRAWER_TRAVEL * f32::from(state.position == DrawerPosition::Open);
+            piece.is_pressed = state.is_pressed;
+        }
+        Self { items, start, situation, furniture, spread }
     }
 
-    fn area_of(&self, index: usize) -> Slab {
-        if self.place_of(index) == Place::Drawer { self.drawer.tray() } else { self.spread.area }
+    fn container_of(&self, index: usize) -> Option<&Piece> {
+        self.place_of(index).container().map(|piece| &self.furniture[piece])
+    }
+
+    fn floor_of(&self, index: usize) -> f32 {
+        self.container_of(index).map_or(0.0, |piece| piece.inside().min.z)
     }
 
     fn place_of(&self, index: usize) -> Place {
@@ -168,7 +203,7 @@ impl<'a> Layout<'a> {
         order.sort_by_key(|&index| (level(index), self.items[index].position.is_none()));
         for (done, &index) in order.iter().enumerate() {
             let base = (0..SPOT_TRIES)
-                .find_map(|_| self.try_spot(index, &objects, &order[..done], rng))?;
+                .find_map(|tries| self.try_spot(index, &objects, &order[..done], tries, rng))?;
             objects[index].stand_on(base, self.items[index].draw_yaw(rng));
         }
         Some(objects)
@@ -179,6 +214,7 @@ impl<'a> Layout<'a> {
         index: usize,
         objects: &[Object],
         placed: &[usize],
+        tries: usize,
         rng: &mut Rng,
     ) -> Option<Vec3> {
         let radius = objects[index].radius();
@@ -187,39 +223,43 @@ impl<'a> Layout<'a> {
                 .iter()
                 .any(|pair| self.start.contains(&Predicate::Near.of(pair)))
         };
-        let area = self.area_of(index);
-        let margin = match self.place_of(index) {
-            Place::On(below) => {
-                let below = &objects[usize::from(below)];
-                let offset = heading(rng.random_range(-PI..PI)) * rng.random_range(0.0..0.003);
-                return Some((below.position.truncate() + offset).extend(below.top()));
-            }
-            Place::Drawer => radius + WALL_GAP.min(self.spread.gap),
-            _ => 0.0,
-        };
-        if let Some(pinned) = self.items[index].position {
-            return Some(pinned.extend(area.min.z));
+        if let Place::On(below) = self.place_of(index) {
+            let below = &objects[usize::from(below)];
+            let offset = heading(rng.random_range(-PI..PI)) * rng.random_range(0.0..0.003);
+            return Some((below.position.truncate() + offset).extend(below.top()));
         }
-        let spot = match placed.iter().find(|&&other| is_partner(other)) {
-            Some(&partner) => {
-                objects[partner].position.truncate()
-                    + heading(rng.random_range(-PI..PI)) * (NEAR_DISTANCE - 0.006)
+        let (container, floor) = (self.container_of(index), self.floor_of(index));
+        if let Some(pinned) = self.items[index].position {
+            return Some(pinned.extend(floor));
+        }
+        // Where furniture leaves too little room, objects go further out, or into a piece's slots.
+        let is_tight = tries >= SPOT_TRIES / 4 && !self.furniture.is_standard();
+        let area = if is_tight { WIDE_AREA } else { self.spread.area };
+        let spot = match (placed.iter().find(|&&other| is_partner(other)), container) {
+            (Some(&partner), _) => {
+                let offset = heading(rng.random_range(-PI..PI)) * (NEAR_DISTANCE - 0.006);
+                objects[partner].position + offset.extend(0.0)
             }
-            None => random_point(area, margin, rng),
+            (None, Some(piece)) if is_tight => {
+                piece.to_table(piece.slots().choose(rng)?.extend(0.0))
+            }
+            (None, Some(piece)) => {
+                let margin = radius + WALL_GAP.min(self.spread.gap);
+                piece.to_table(random_point(piece.inside(), margin, rng).extend(0.0))
+            }
+            (None, None) => random_point(area, 0.0, rng).extend(0.0),
         };
+        let least_gap = if is_tight && container.is_some() { 0.0 } else { self.spread.gap };
         let suits = |&other: &usize| {
-            let distance = spot.distance(objects[other].position.truncate());
+            let distance = (spot - objects[other].position).truncate().length();
             let gap = distance - radius - objects[other].radius();
-            if is_partner(other) {
-                gap > 0.0 && distance < NEAR_DISTANCE
-            } else {
-                gap >= self.spread.gap
-            }
+            if is_partner(other) { gap > 0.0 && distance < NEAR_DISTANCE } else { gap >= least_gap }
         };
-        let blocks_drawer = self.place_of(index) == Place::Counter
-            && HANDLE[0].slid(DRAWER_TRAVEL).depth(spot.with_x(0.0)) > -radius;
-        (area.depth(spot) >= 0.0 && !blocks_drawer && placed.iter().all(suits))
-            .then_some(spot.extend(area.min.z))
+        let is_in_place = match container {
+            Some(piece) => piece.depth(spot) >= 0.0 && piece.can_reach(piece.to_local(spot)),
+            None => area.depth(spot.truncate()) >= 0.0 && self.furniture.room(spot, radius) >= 0.0,
+        };
+        (is_in_place && placed.iter().all(suits)).then_some(spot.with_z(floor))
     }
 }
 
@@ -231,16 +271,18 @@ pub(crate) fn falling_distractor(scene: &Scene, rng: &mut Rng) -> Result<Object>
     Ok(object)
 }
 
-/// `object`, standing in the work area clear of the hand and of everything in `scene`.
+/// `object`, standing on the counter clear of the hand and of everything in `scene`.
 pub fn on_free_spot(mut object: Object, scene: &Scene, rng: &mut Rng) -> Result<Object> {
     let is_free = |spot: &Vec2| {
         let clears =
             |centre: Vec3, radius| spot.distance(centre.truncate()) > radius + object.radius();
         clears(scene.hand.position, MAX_OPENING)
+            && scene.furniture.room(spot.extend(0.0), object.radius()) >= 0.0
             && scene.objects.iter().all(|other| clears(other.position, other.radius()))
     };
-    let spot = (0..SPOT_TRIES)
-        .map(|_| random_point(WORK_AREA, object.radius(), rng))
+    let area = |tries| if tries < SPOT_TRIES { WORK_AREA } else { WIDE_AREA };
+    let spot = (0..2 * SPOT_TRIES)
+        .map(|tries| random_point(area(tries), object.radius(), rng))
         .find(is_free)
         .context("there is no room on the counter for another object")?;
     object.stand_on(spot.extend(0.0), rng.random_range(-PI..PI));

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
 
+use crate::cast::Cast;
 use crate::condition::Condition;
 use crate::facts::{Fact, Predicate};
 use crate::geometry::BLOCK_SIZE;
@@ -21,6 +22,8 @@ use crate::solver::shortest_plan;
 const PAIR_DISTANCE: f32 = 0.15;
 /// Draws of a task's facts and layout before the last is taken as it is.
 const DRAWS: usize = 200;
+/// Runs for each of users' own facts, since the solver does not know what their skills need first.
+const OWN_ALLOWANCE: usize = 4;
 
 /// One episode's start and goal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,14 +31,19 @@ pub struct Problem {
     pub scene: Scene,
     #[serde(with = "crate::condition::stored")]
     pub goal: Vec<Condition>,
-    /// The length of the shortest plan.
+    /// The length of the shortest plan. With users' own facts, a lower bound on it.
     pub fewest_skills: usize,
 }
 
 impl Problem {
     /// The skill runs that an episode may use.
     pub fn budget(&self) -> usize {
-        2 * self.fewest_skills + 2
+        2 * self.fewest_skills + 2 + OWN_ALLOWANCE * self.own_facts().count()
+    }
+
+    /// The goal's facts that users have added.
+    pub fn own_facts(&self) -> impl Iterator<Item = Fact> {
+        self.goal.iter().flat_map(Condition::literals).map(|it| it.0).filter(|fact| fact.is_own())
     }
 }
 
@@ -45,18 +53,25 @@ impl Scenario {
         self.check()?;
         // A drawn start may not fit or may leave nothing to do, so it gets further draws.
         let draws = if self.task.is_some() { DRAWS } else { 1 };
-        let mut drawn = self.draw_once(rng);
+        let cast = &self.cast();
+        let mut drawn = self.draw_once(cast, rng);
         for _ in 1..draws {
-            if drawn.as_ref().is_ok_and(|(scene, goal)| !self.is_too_easy(scene, goal)) {
+            if let Ok((scene, goal)) = &drawn
+                && !self.is_too_easy(cast, scene, goal)?
+            {
                 break;
             }
-            drawn = self.draw_once(rng);
+            drawn = self.draw_once(cast, rng);
         }
         let (mut scene, goal) = drawn?;
         self.dress(&mut scene, rng)?;
         let plan = shortest_plan(Situation::of(&scene), &goal)
             .context("no sequence of skills reaches this goal from this start")?;
-        Ok(Problem { scene, goal, fewest_skills: plan.len() })
+        let truths =
+            Condition::conjunction(&goal).try_map(|&it| Ok((it, cast.holds(it, &scene)?)))?;
+        let own =
+            truths.cost(&|&(fact, holds), sign| usize::from(fact.is_own() && holds == Some(!sign)));
+        Ok(Problem { scene, goal, fewest_skills: plan.len() + own })
     }
 
     /// Changes only how the scene looks. It comes last, so that what is in it stays the same.
@@ -91,9 +106,9 @@ impl Scenario {
         Ok(())
     }
 
-    fn draw_once(&self, rng: &mut Rng) -> Result<(Scene, Vec<Condition>)> {
-        let (mut start, goal) =
-            self.task.map(|task| task.draw(self.blocks.len(), rng)).unwrap_or_default();
+    fn draw_once(&self, cast: &Cast, rng: &mut Rng) -> Result<(Scene, Vec<Condition>)> {
+        let drawn = self.task.map(|task| task.draw(self.blocks.len(), &cast.furniture, rng));
+        let (mut start, goal) = drawn.unwrap_or_default();
         start.extend(&self.start);
         let mut scene = arrange(self, &start, Spread::ROOMY, rng)?;
         let goal = if self.goal.is_empty() {
@@ -105,13 +120,14 @@ impl Scenario {
         Ok((scene, goal))
     }
 
-    fn is_too_easy(&self, scene: &Scene, goal: &[Condition]) -> bool {
+    fn is_too_easy(&self, cast: &Cast, scene: &Scene, goal: &[Condition]) -> Result<bool> {
         let starts_close = |fact: Fact| {
             fact.predicate == Predicate::Near
                 && scene.objects[fact.arguments[0]].distance_to(&scene.objects[fact.arguments[1]])
                     < PAIR_DISTANCE
         };
-        goal.iter().all(|condition| condition.holds(scene))
-            || (self.goal.is_empty() && goal.iter().filter_map(Condition::fact).any(starts_close))
+        let truths = Condition::conjunction(goal).try_map(|&fact| cast.holds(fact, scene))?;
+        Ok(truths.cost(&|&holds, sign| usize::from(holds != Some(sign))) == 0
+            || (self.goal.is_empty() && goal.iter().filter_map(Condition::fact).any(starts_close)))
     }
 }

@@ -33,6 +33,8 @@ const JAW_INERTIA: f32 = 0.001;
 const FINGER_FRICTION: f32 = 1.2;
 /// Half sizes and centres of a jaw's two boxes, from the middle of its gripping face.
 pub const FINGER: [Vec3; 2] = [vec3(0.0035, 0.009, 0.055), vec3(0.0035, 0.0, 0.043)];
+/// How far the fingers reach below the hand's position.
+pub const FINGERTIP: f32 = 0.012;
 pub(crate) const SLIDER: [Vec3; 2] = [vec3(0.0235, 0.012, 0.01), vec3(-0.0165, 0.0, 0.108)];
 
 /// How far a set point may run ahead of a blocked hand, so that it does not lunge once freed.

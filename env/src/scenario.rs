@@ -5,12 +5,16 @@ use serde::{Deserialize, Serialize};
 use valuespace_gym::stream;
 
 use crate::appearance::Colour;
+use crate::cast::Cast;
 use crate::condition::Condition;
 use crate::consistency::reconcile_goal;
-use crate::fact_text::Cast;
+use crate::fact_text::FactReader;
 use crate::facts::{Fact, Predicate};
-use crate::geometry::{CROWD_REASON, MAX_BLOCKS, MAX_DISTRACTORS, TOWER_REASON};
+use crate::fixture::{Fixture, unplaced};
+use crate::geometry::{CROWD_REASON, MAX_BLOCKS, MAX_DISTRACTORS, MAX_FURNITURE, TOWER_REASON};
 use crate::item::{Item, PALETTE};
+use crate::migration;
+use crate::outcome::Outcome;
 use crate::pixels::Observe;
 use crate::shift::{self, Shift};
 use crate::task::Task;
@@ -33,6 +37,12 @@ pub struct Scenario {
     pub start: Vec<Fact>,
     #[serde(with = "crate::condition::stored")]
     pub goal: Vec<Condition>,
+    /// `None` for the standard table's one drawer.
+    #[serde(deserialize_with = "migration::added")]
+    pub furniture: Option<Vec<Fixture>>,
+    /// Further facts that a goal may name.
+    #[serde(deserialize_with = "migration::added")]
+    pub outcomes: Vec<Outcome>,
 }
 
 impl Scenario {
@@ -64,6 +74,8 @@ impl Scenario {
             task: Some(task),
             start: Vec::new(),
             goal: Vec::new(),
+            furniture: task.furniture(),
+            outcomes: Vec::new(),
         })
     }
 
@@ -82,13 +94,16 @@ impl Scenario {
 
     /// Makes `outcome` the goal, from a start in which one run of its skill can bring it about.
     pub fn for_one_skill(self, outcome: Fact) -> Self {
-        let (open, held) =
-            (Predicate::DrawerOpen.of(&[]), Predicate::Holding.of(&outcome.arguments));
+        let open = Predicate::DrawerOpen.about(&[outcome.piece().unwrap_or(0)]);
+        let held = Predicate::Holding.of(&outcome.arguments);
         let start = match outcome.predicate {
-            Predicate::DrawerOpen | Predicate::Holding | Predicate::Near => vec![],
+            Predicate::DrawerOpen => vec![Predicate::Unlocked.about(&outcome.arguments)],
             Predicate::DrawerClosed => vec![open],
             Predicate::InDrawer => vec![open, held],
-            Predicate::OnCounter | Predicate::On => vec![held],
+            Predicate::OnCounter | Predicate::On | Predicate::InBin | Predicate::InRegion => {
+                vec![held]
+            }
+            _ => vec![],
         };
         // `stow` adds no start of its own, and has a start that is too easy drawn again.
         Self { task: Some(Task::Stow), start, goal: vec![outcome.into()], ..self }
@@ -96,10 +111,10 @@ impl Scenario {
 
     /// Replaces the goal with a formula of facts, such as `in_drawer(all), not on(any, red)`.
     pub fn with_goal(mut self, text: &str) -> Result<Self> {
-        let names = self.block_names();
-        let most_blocks = self.task.map_or(0, |task| task.block_counts()[2]);
-        let cast = Cast { blocks: &names, props: &self.props, most_blocks };
-        self.goal = reconcile_goal(&cast.formula(text)?, &names)?;
+        let (cast, most_blocks) =
+            (&self.cast(), self.task.map_or(0, |task| task.block_counts()[2]));
+        let reader = FactReader { cast, props: &self.props, most_blocks };
+        self.goal = reconcile_goal(&reader.formula(text)?, cast)?;
         ensure!(!self.goal.is_empty(), "the goal is empty: name facts such as `drawer_open`");
         Ok(self)
     }
@@ -114,8 +129,19 @@ impl Scenario {
             "`{}` draws a goal for each episode: give the goal itself",
             task.name()
         );
-        let (_, facts) = task.draw(self.blocks.len(), &mut stream(0, "unused", 0));
+        let (_, facts) =
+            task.draw(self.blocks.len(), &self.cast().furniture, &mut stream(0, "unused", 0));
         Ok(facts.into_iter().map(Condition::from).collect())
+    }
+
+    pub fn cast(&self) -> Cast {
+        let mut cast =
+            Cast { outcomes: self.outcomes.clone(), ..Cast::standard(self.block_names()) };
+        if let Some(fixtures) = &self.furniture {
+            cast.pieces = fixtures.iter().map(|fixture| fixture.name.clone()).collect();
+            cast.furniture = unplaced(fixtures);
+        }
+        cast
     }
 
     pub fn block_names(&self) -> Vec<String> {
@@ -162,10 +188,19 @@ impl Scenario {
     /// Its fields are public, and snapshots and checkpoints hold them.
     pub(crate) fn check(&self) -> Result<()> {
         self.check_counts()?;
+        let cast = self.cast();
         ensure!(
-            self.start.iter().all(|fact| fact.is_among(self.blocks.len()))
-                && self.goal.iter().all(|condition| condition.is_among(self.blocks.len())),
-            "a fact names a block that the scenario lacks"
+            cast.furniture.len() <= MAX_FURNITURE && cast.furniture.has_sound_locks(),
+            "the table takes {MAX_FURNITURE} pieces of furniture, and only buttons lock drawers"
+        );
+        let goal = self.goal.iter().flat_map(Condition::literals).map(|(fact, _)| fact);
+        ensure!(
+            self.start.iter().copied().chain(goal).all(|fact| cast.has(fact)),
+            "a fact names a block or a piece of furniture that the scenario lacks"
+        );
+        ensure!(
+            self.furniture.is_none() || self.observe == Observe::State,
+            "from pixels, there can only be the standard drawer: perception has learned no other furniture"
         );
         ensure!(self.task != Some(Task::Swap) || self.blocks.len() > 1, "`swap` needs two blocks");
         Ok(())

@@ -4,7 +4,9 @@ use rapier3d::glamx::{Mat3, Quat, Vec2, Vec3, vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::appearance::{Colour, Look};
-use crate::geometry::{BLOCK_SIZE, Slab, TRAY};
+use crate::furniture::Furniture;
+use crate::geometry::BLOCK_SIZE;
+use crate::piece::Drawer;
 use crate::robot::{Hand, wrap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +96,13 @@ impl Object {
         (1.0 - level * level).max(0.0).sqrt()
     }
 
+    /// The direction, seen from above, of its own `x`, or of its `y` if `x` is upright.
+    pub fn yaw(&self) -> f32 {
+        let along = self.rotation * Vec3::X;
+        let along = if along.z.abs() > 0.9 { self.rotation * Vec3::Y } else { along };
+        libm::atan2f(along.y, along.x)
+    }
+
     /// The distance between two centres, seen from above.
     pub fn distance_to(&self, other: &Self) -> f32 {
         (self.position - other.position).truncate().length()
@@ -107,26 +116,12 @@ impl Object {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Drawer {
-    /// How far it is out.
-    pub travel: f32,
-    /// Positive while it opens.
-    pub speed: f32,
-}
-
-impl Drawer {
-    /// The space inside it.
-    pub fn tray(self) -> Slab {
-        TRAY.slid(self.travel)
-    }
-}
-
 /// Everything on the table at one moment. This is simulator truth: agents get an observation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scene {
     pub hand: Hand,
-    pub drawer: Drawer,
+    #[serde(deserialize_with = "Furniture::migrated")]
+    pub furniture: Furniture,
     /// The blocks, then the distractors.
     pub objects: Vec<Object>,
     pub block_count: usize,
@@ -146,7 +141,9 @@ impl Scene {
         scene.hand.position = self.hand.position.lerp(next.hand.position, share);
         scene.hand.yaw += wrap(next.hand.yaw - self.hand.yaw) * share;
         scene.hand.opening = mix(self.hand.opening, next.hand.opening);
-        scene.drawer.travel = mix(self.drawer.travel, next.drawer.travel);
+        for (piece, next) in scene.furniture.iter_mut().zip(&*next.furniture) {
+            piece.drawer.travel = mix(piece.drawer.travel, next.drawer.travel);
+        }
         for (object, next) in scene.objects.iter_mut().zip(&next.objects) {
             object.position = object.position.lerp(next.position, share);
             object.rotation = object.rotation.lerp(next.rotation, share);
@@ -154,16 +151,14 @@ impl Scene {
         scene
     }
 
-    /// Puts the drawer at rest at `travel`, with its contents.
-    pub fn set_drawer(&mut self, travel: f32) {
-        let tray = self.drawer.tray();
+    /// Puts a drawer at rest at `travel`, with its contents.
+    pub fn set_drawer(&mut self, drawer: usize, travel: f32) {
+        let piece = &mut self.furniture[drawer];
         let is_inside = |object: &&mut Object| {
-            tray.depth(object.position.truncate()) > 0.0 && object.bottom() < tray.max.z
+            piece.depth(object.position) > 0.0 && object.bottom() < piece.inside().max.z
         };
-        self.objects
-            .iter_mut()
-            .filter(is_inside)
-            .for_each(|object| object.position.y += self.drawer.travel - travel);
-        self.drawer = Drawer { travel, speed: 0.0 };
+        let shift = piece.outwards() * (travel - piece.drawer.travel);
+        self.objects.iter_mut().filter(is_inside).for_each(|object| object.position += shift);
+        piece.drawer = Drawer { travel, speed: 0.0 };
     }
 }

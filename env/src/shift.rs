@@ -10,8 +10,9 @@ use valuespace_gym::Rng;
 
 use crate::appearance::Colour;
 use crate::condition::Condition;
-use crate::facts::Predicate;
-use crate::geometry::{BLOCK_SIZE, REACH, Slab, TRAY, WORK_AREA, heading, random_point};
+use crate::facts::is_in;
+use crate::geometry::{BLOCK_SIZE, REACH, WIDE_AREA, WORK_AREA, heading, random_point};
+use crate::piece::{Kind, Piece};
 use crate::robot::{Hand, MAX_OPENING};
 use crate::scene::{Object, Scene, Shape};
 use crate::world::World;
@@ -32,7 +33,7 @@ pub enum Shift {
     OddBlocks,
     /// Blocks have half to three times the mass, and a friction of 0.3 to 1.
     Physics,
-    /// Two distractors lie in the drawer.
+    /// Two distractors lie in the first drawer.
     InDrawer,
     /// A distractor stands 2 to 10 mm from each of the goal's first two blocks.
     Beside,
@@ -157,10 +158,14 @@ pub(crate) fn after_placement(
         retry(scene, rng, |scene, rng| put_beside(scene, distractor, target, rng))?;
     }
     for distractor in take(Shift::InDrawer) {
+        let drawer = scene.furniture.of_kind(Kind::Drawer).next();
+        let drawer = scene.furniture[drawer.context("the shift `in-drawer` needs a drawer")?];
         retry(scene, rng, |scene, rng| {
-            let (tray, yaw) = (scene.drawer.tray(), rng.random_range(-PI..PI));
-            let base = random_point(tray, 0.0, rng).extend(tray.min.z);
-            put_in(&mut scene.objects[distractor], tray, base, yaw)
+            let (tray, yaw) = (drawer.inside(), rng.random_range(-PI..PI));
+            let base = drawer.to_table(random_point(tray, 0.0, rng).extend(tray.min.z));
+            shrink_for(&mut scene.objects[distractor], Some(drawer));
+            scene.objects[distractor].stand_on(base, yaw);
+            true
         })?;
     }
     for distractor in take(Shift::Moving) {
@@ -196,28 +201,21 @@ pub fn retry(
 }
 
 fn put_beside(scene: &mut Scene, distractor: usize, target: usize, rng: &mut Rng) -> bool {
-    let is_stowed = Predicate::InDrawer.of(&[target]).holds(scene);
-    let area = if is_stowed { scene.drawer.tray() } else { WORK_AREA };
     let (block, side) = (scene.objects[target].clone(), rng.random_range(0..4));
-    let facing = block.rotation * Vec3::X;
-    let yaw = libm::atan2f(facing.y, facing.x) + side as f32 * FRAC_PI_2;
-    let object = &mut scene.objects[distractor];
-    shrink_for(object, area);
+    let container = scene.furniture.iter().copied().find(|piece| is_in(&block, piece));
+    let (yaw, object) = (block.yaw() + side as f32 * FRAC_PI_2, &mut scene.objects[distractor]);
+    shrink_for(object, container);
     let distance = (block.size[side % 2] + object.size.x) / 2.0 + rng.random_range(0.002..0.01);
-    let base = (block.position.truncate() + heading(yaw) * distance).extend(area.min.z);
-    put_in(object, area, base, yaw)
-}
-
-/// Says whether `base` lies within `area`.
-fn put_in(object: &mut Object, area: Slab, base: Vec3, yaw: f32) -> bool {
-    shrink_for(object, area);
+    let floor = container.map_or(0.0, |piece| piece.inside().min.z);
+    let base = (block.position.truncate() + heading(yaw) * distance).extend(floor);
     object.stand_on(base, yaw);
-    area.depth(base.truncate()) > 0.0
+    let area = if scene.furniture.is_standard() { WORK_AREA } else { WIDE_AREA };
+    container.map_or(area.depth(base.truncate()), |piece| piece.depth(base)) > 0.0
 }
 
-/// What stood above the rim would jam the drawer.
-fn shrink_for(object: &mut Object, area: Slab) {
-    if area.min.z == TRAY.min.z {
+/// What stood above the rim would jam a drawer.
+fn shrink_for(object: &mut Object, container: Option<Piece>) {
+    if container.is_some_and(|piece| piece.kind == Kind::Drawer) {
         object.size *= (1.1 * BLOCK_SIZE / object.size.z).min(1.0);
     }
 }

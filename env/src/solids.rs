@@ -3,7 +3,9 @@
 use rapier3d::glamx::{Quat, Vec3, vec3};
 
 use crate::appearance::Colour;
-use crate::geometry::{CABINET, HANDLE, Slab, TABLE, TRAY, TRAY_FLOOR, TRAY_WALLS};
+use crate::furniture::Furniture;
+use crate::geometry::{Slab, TABLE, TRAY};
+use crate::piece::{Kind, Panel, Role};
 use crate::robot::{FINGER, Hand, SLIDER};
 use crate::scene::{Scene, Shape};
 
@@ -12,6 +14,15 @@ pub const ROOF_COLOUR: Colour = [0.55, 0.63, 0.72];
 const DRAWER_COLOUR: Colour = [0.8, 0.81, 0.83];
 const DARK_METAL: Colour = [0.2, 0.22, 0.26];
 const LIGHT_METAL: Colour = [0.72, 0.75, 0.8];
+/// For bins, regions and buttons, by their place in the list. A locked drawer's handle has its button's.
+const PIECE_COLOURS: [Colour; 5] = [
+    [0.3, 0.55, 0.55],
+    [0.6, 0.42, 0.62],
+    [0.85, 0.4, 0.25],
+    [0.35, 0.45, 0.7],
+    [0.52, 0.62, 0.35],
+];
+const PRESSED_COLOUR: Colour = [0.55, 0.95, 0.55];
 /// The height of the gantry's rails: above the wrist at the top of its reach.
 const RAIL_HEIGHT: f32 = 0.62;
 const BEAM: f32 = 0.022;
@@ -20,10 +31,13 @@ const BEAM: f32 = 0.022;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Table,
+    /// A cabinet's sides, a bin or a region.
     Cabinet,
-    /// The cabinet's top, which pictures for people show as glass.
+    /// A cabinet's top, which pictures for people show as glass.
     Roof,
-    Drawer,
+    /// These two have an index into the scene's furniture.
+    Drawer(usize),
+    Button(usize),
     Robot,
     /// The robot's overhead beams and their posts.
     Gantry,
@@ -36,8 +50,8 @@ impl Part {
     pub fn id(self) -> u8 {
         match self {
             Self::Table => 1,
-            Self::Cabinet | Self::Roof => 2,
-            Self::Drawer => 3,
+            Self::Cabinet | Self::Roof | Self::Button(_) => 2,
+            Self::Drawer(_) => 3,
             Self::Robot | Self::Gantry => 4,
             Self::Object(index) => 5 + index as u8,
         }
@@ -71,19 +85,8 @@ impl Solid {
 
 /// The furniture, the robot and then the objects. Only the number of objects changes the count.
 pub fn solids(scene: &Scene) -> Vec<Solid> {
-    let [mut roof, walls @ ..] = CABINET;
-    // The drawer's clearance is drawn shut, or its contents would show through the crack.
-    roof.min = vec3(roof.min.x, TRAY.min.y, TRAY.max.z);
-    let mut solids = vec![
-        Solid::slab(Part::Table, TABLE, scene.table_colour),
-        Solid::slab(Part::Roof, roof, ROOF_COLOUR),
-    ];
-    solids.extend(walls.map(|wall| Solid::slab(Part::Cabinet, wall, CABINET_COLOUR)));
-    let drawer =
-        |slab: Slab, colour| Solid::slab(Part::Drawer, slab.slid(scene.drawer.travel), colour);
-    solids.push(drawer(TRAY_FLOOR, DRAWER_COLOUR));
-    solids.extend(TRAY_WALLS.map(|wall| drawer(wall, DRAWER_COLOUR)));
-    solids.extend(HANDLE.map(|bar| drawer(bar, DARK_METAL)));
+    let mut solids = vec![Solid::slab(Part::Table, TABLE, scene.table_colour)];
+    (0..scene.furniture.len()).for_each(|index| add_piece(&scene.furniture, index, &mut solids));
     add_hand(&scene.hand, &mut solids);
     add_gantry(&scene.hand, &mut solids);
     solids.extend(scene.objects.iter().enumerate().map(|(index, object)| Solid {
@@ -95,6 +98,38 @@ pub fn solids(scene: &Scene) -> Vec<Solid> {
         colour: object.colour,
     }));
     solids
+}
+
+/// The colour that tells piece `index` of the furniture from the others.
+pub fn piece_colour(index: usize) -> Colour {
+    PIECE_COLOURS[index % PIECE_COLOURS.len()]
+}
+
+fn add_piece(furniture: &Furniture, index: usize, solids: &mut Vec<Solid>) {
+    let piece = &furniture[index];
+    let lock = piece.locked_by.filter(|_| furniture.is_locked(index));
+    for Panel { role, mut slab, slides } in piece.panels() {
+        let colour = match role {
+            Role::Roof => ROOF_COLOUR,
+            Role::Housing => CABINET_COLOUR,
+            Role::Handle | Role::Post => lock.map_or(DARK_METAL, piece_colour),
+            Role::Cap if piece.is_pressed => PRESSED_COLOUR,
+            _ if slides => DRAWER_COLOUR,
+            _ => piece_colour(index),
+        };
+        let part = match role {
+            Role::Roof => Part::Roof,
+            _ if slides => Part::Drawer(index),
+            _ if piece.kind == Kind::Button => Part::Button(index),
+            _ => Part::Cabinet,
+        };
+        if role == Role::Roof {
+            // The drawer's clearance is drawn shut, or its contents would show through the crack.
+            slab.min = vec3(slab.min.x, TRAY.min.y, TRAY.max.z);
+        }
+        let (position, rotation) = (piece.to_table(slab.centre()), piece.rotation());
+        solids.push(Solid { position, rotation, ..Solid::slab(part, slab, colour) });
+    }
 }
 
 /// The jaws' colliders, and the palm that they slide on.

@@ -9,9 +9,11 @@ use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step,
 
 use crate::ENV_VERSION;
 use crate::appearance::Colour;
+use crate::cast::Cast;
 use crate::condition::Condition;
 use crate::geometry::MAX_BLOCKS;
 use crate::judge::Judge;
+use crate::migration;
 use crate::observation::{observe, space};
 use crate::pixels::{self, Observe};
 use crate::placement::falling_distractor;
@@ -22,9 +24,9 @@ use crate::scene::Scene;
 use crate::world::{Touch, World};
 
 /// A snapshot holds the solver's own state, so its format changes with the env. Version 1 had
-/// no goals with `or` or `not`, and reads as it is.
+/// no goals with `or` or `not`, and version 2 no furniture.
 const SNAPSHOT: envelope::Format =
-    envelope::Format { name: "tabletop snapshot", version: ENV_VERSION + 1 };
+    envelope::Format { name: "tabletop snapshot", version: ENV_VERSION + 2 };
 
 /// When a [`Tabletop`] episode ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,7 +125,7 @@ impl Tabletop {
         }
     }
 
-    /// The conditions of the goal that do not hold now.
+    /// The conditions of the goal that do not hold now, if its facts are all built in.
     pub fn unmet(&self) -> impl Iterator<Item = &Condition> {
         self.problem.goal.iter().filter(|condition| !condition.holds(self.scene()))
     }
@@ -132,10 +134,20 @@ impl Tabletop {
     fn check(mut self) -> Result<()> {
         self.scenario.check()?;
         let fits = |scene: &Scene| {
-            scene.block_count <= scene.objects.len().min(MAX_BLOCKS)
-                && self.problem.goal.iter().all(|condition| condition.is_among(scene.block_count))
+            let (count, furniture) = (scene.block_count, &scene.furniture);
+            let mut facts = self.problem.goal.iter().flat_map(Condition::literals);
+            count <= scene.objects.len().min(MAX_BLOCKS)
+                && furniture.len() == self.scenario.cast().furniture.len()
+                && furniture.has_sound_locks()
+                && facts.all(|(fact, _)| {
+                    Cast { outcomes: self.scenario.outcomes.clone(), ..Cast::numbered(scene) }
+                        .has(fact)
+                })
         };
-        ensure!(fits(&self.problem.scene) && fits(self.scene()), "its scene lacks blocks");
+        ensure!(
+            fits(&self.problem.scene) && fits(self.scene()),
+            "its scene lacks blocks or furniture"
+        );
         // Rapier cannot check a state, and panics on a bad handle. So this copy takes a step.
         self.status = Status::Running;
         let step = AssertUnwindSafe(|| self.step(&Action::Continuous(STILL.to_vec())));
@@ -146,7 +158,10 @@ impl Tabletop {
 impl Env for Tabletop {
     fn observation_space(&self) -> Bounds {
         match self.scenario.observe {
-            Observe::State => space(self.scenario.object_count()),
+            Observe::State => space(
+                self.scenario.object_count(),
+                self.scenario.furniture.as_ref().map_or(0, Vec::len),
+            ),
             Observe::Pixels => pixels::space(),
         }
     }
@@ -195,14 +210,19 @@ impl Env for Tabletop {
 
     fn restore(&mut self, snapshot: &[u8]) -> Result<Vec<f32>> {
         let format = SNAPSHOT.as_in(snapshot);
-        format.open::<Self>(snapshot)?.check().context("the snapshot is damaged")?;
-        let saved: Self = format.open(snapshot)?;
+        let open = || migration::reading(format.version < 3, || format.open::<Self>(snapshot));
+        open()?.check().context("the snapshot is damaged")?;
+        let saved = open()?;
         let (theirs, ours) = (saved.scenario.object_count(), self.scenario.object_count());
         ensure!(theirs == ours, "the snapshot has {theirs} objects, but this env has {ours}");
         ensure!(
             saved.scenario.observe == self.scenario.observe,
             "the snapshot observes {}, but this env does not",
             saved.scenario.observe.name()
+        );
+        ensure!(
+            saved.observation_space() == self.observation_space(),
+            "the snapshot has other furniture than this env"
         );
         *self = saved;
         Ok(self.observation())

@@ -3,11 +3,18 @@
 use anyhow::{Result, anyhow};
 
 /// Words that people use for ours. One is suggested only where ours is valid.
-const SYNONYMS: [(&str, &[&str]); 19] = [
-    ("drawer_open", &["open_drawer", "open", "opened"]),
-    ("drawer_closed", &["close_drawer", "close", "closed", "shut", "drawer_shut"]),
+const SYNONYMS: [(&str, &[&str]); 26] = [
+    ("drawer_open", &["open_drawer"]),
+    ("drawer_closed", &["close_drawer", "drawer_shut"]),
+    ("open", &["opened", "open_drawer"]),
+    ("closed", &["close", "shut", "close_drawer"]),
+    ("pressed", &["press", "pushed"]),
     ("holding", &["pick", "pick_up", "hold", "held", "grasp", "grasped", "in_hand"]),
-    ("in_drawer", &["place_in_drawer", "in", "inside", "stow", "stowed"]),
+    ("in_drawer", &["place_in_drawer", "stow", "stowed"]),
+    (
+        "in",
+        &["inside", "place_in_drawer", "place_in_bin", "place_in_region", "in_bin", "in_region"],
+    ),
     ("on_counter", &["place_on_counter", "on_table"]),
     ("on", &["stack", "stacked", "on_top", "on_top_of", "above"]),
     ("near", &["move_near", "next_to", "beside", "close_to"]),
@@ -18,6 +25,9 @@ const SYNONYMS: [(&str, &[&str]); 19] = [
     ("yaw", &["rotation", "angle", "orientation"]),
     ("size", &["dimensions", "width", "height", "depth", "radius"]),
     ("shape", &["type", "kind"]),
+    ("kind", &["type", "shape"]),
+    ("locked_by", &["lock", "locked", "button"]),
+    ("region", &["area", "zone", "mat"]),
     ("start", &["init", "initial"]),
     ("goal", &["target"]),
     ("blocks", &["cubes"]),

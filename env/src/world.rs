@@ -3,17 +3,19 @@
 use anyhow::{Result, ensure};
 use rapier3d::glamx::{Vec2, Vec3};
 use rapier3d::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::appearance::Colour;
 use crate::bodies::{
-    DRAWER_FRICTION, TIME_UNTIL_SLEEP, insert_drawer, insert_object, insert_table,
+    DRAWER_FRICTION, TIME_UNTIL_SLEEP, insert_object, insert_piece, insert_table, unlock,
 };
 use crate::facts::is_gripped;
 use crate::geometry::{Slab, WORK_AREA, heading};
 use crate::glide::glide;
-use crate::robot::{Command, GRIP_FORCE, Motion, Push, Robot};
-use crate::scene::{Drawer, Object, Scene};
+use crate::migration;
+use crate::piece::{Drawer, Kind};
+use crate::robot::{Command, FINGERTIP, GRIP_FORCE, Motion, Push, Robot};
+use crate::scene::{Object, Scene};
 
 /// Seconds per control step.
 pub const CONTROL_PERIOD: f32 = 0.1;
@@ -29,6 +31,8 @@ const TOWER_EFFORT: (usize, f32) = (16, 90.0);
 /// A block this high up is at least the third of a tower.
 const TOWER_HEIGHT: f32 = 0.07;
 const GRAVITY: f32 = 9.81;
+/// Newtons, from above.
+const BUTTON_FORCE: f32 = 4.0;
 
 /// Radians per control step.
 const ROAMER_TURN: f32 = 0.7;
@@ -37,18 +41,30 @@ const ROAMER_TURN: f32 = 0.7;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Touch {
     /// Carries an object towards a point.
-    Carry { object: usize, to: Vec3 },
-    /// Slides the drawer towards a travel.
-    SlideDrawer { to: f32 },
+    Carry {
+        object: usize,
+        to: Vec3,
+    },
+    /// Slides a drawer towards a travel.
+    SlideDrawer {
+        to: f32,
+        #[serde(deserialize_with = "migration::added")]
+        drawer: usize,
+    },
     /// Parts the robot's fingers.
     PryFingers,
+    Press {
+        button: usize,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct World {
     physics: PhysicsWorld,
     robot: Robot,
-    drawer: RigidBodyHandle,
+    /// What [`insert_piece`] gave for each piece of furniture.
+    #[serde(deserialize_with = "one_or_many")]
+    pieces: Vec<RigidBodyHandle>,
     objects: Vec<RigidBodyHandle>,
     scene: Scene,
     motion: Motion,
@@ -73,14 +89,17 @@ impl World {
             ..Default::default()
         };
         let table = insert_table(&mut physics);
-        let drawer = insert_drawer(&mut physics, table, scene.drawer);
+        let furniture = &scene.furniture;
+        let insert =
+            |it| insert_piece(&mut physics, table, &furniture[it], furniture.is_locked(it));
+        let pieces = (0..furniture.len()).map(insert).collect();
         let objects =
             scene.objects.iter().map(|object| insert_object(&mut physics, object)).collect();
         let robot = Robot::insert(&mut physics, &scene.hand);
         let mut world = Self {
             physics,
             robot,
-            drawer,
+            pieces,
             objects,
             motion: Motion::of(scene.hand),
             scene,
@@ -123,6 +142,9 @@ impl World {
             }
         }
         self.read_scene();
+        if let Some(Touch::Press { button }) = self.touch {
+            self.press(button);
+        }
         Ok(())
     }
 
@@ -184,7 +206,8 @@ impl World {
 
     /// The bodies that can move, but for the robot's.
     fn others(&self) -> impl Iterator<Item = RigidBodyHandle> {
-        self.objects.iter().copied().chain([self.drawer])
+        let drawers = self.scene.furniture.of_kind(Kind::Drawer).map(|index| self.pieces[index]);
+        self.objects.iter().copied().chain(drawers)
     }
 
     fn contacts_of(&self, body: RigidBodyHandle) -> impl Iterator<Item = &ContactPair> {
@@ -264,23 +287,23 @@ impl World {
 
     /// Pulls the touched body at a walking pace with a limited force, and returns it.
     fn apply_touch(&mut self) -> Option<RigidBodyHandle> {
-        let (handle, to, limit, support) = match self.touch? {
-            Touch::Carry { object, to } => (
-                *self.objects.get(object)?,
-                to,
-                2.5 + GRAVITY * self.scene.objects[object].mass,
-                GRAVITY,
-            ),
-            Touch::SlideDrawer { to } => (self.drawer, Vec3::NEG_Y * to, 9.0, 0.0),
-            Touch::PryFingers => return None,
+        let (handle, to, limit, support, friction) = match self.touch? {
+            Touch::Carry { object, to } => {
+                let weight = GRAVITY * self.scene.objects.get(object)?.mass;
+                (self.objects[object], to, 2.5 + weight, GRAVITY, 0.0)
+            }
+            Touch::SlideDrawer { to, drawer } => {
+                let piece =
+                    self.scene.furniture.get(drawer).filter(|it| it.kind == Kind::Drawer)?;
+                (self.pieces[drawer], piece.to_table(Vec3::NEG_Y * to), 9.0, 0.0, DRAWER_FRICTION)
+            }
+            Touch::PryFingers | Touch::Press { .. } => return None,
         };
         let dt = self.physics.integration_parameters.dt;
         let body = &mut self.physics.bodies[handle];
         let wanted = ((to - body.translation()) * 10.0).clamp_length_max(0.5);
-        let mut force = body.mass() * ((wanted - body.linvel()) / dt + Vec3::Z * support);
-        if handle == self.drawer {
-            force += wanted.normalize_or_zero() * DRAWER_FRICTION;
-        }
+        let force = body.mass() * ((wanted - body.linvel()) / dt + Vec3::Z * support)
+            + wanted.normalize_or_zero() * friction;
         body.add_force(force.clamp_length_max(limit), true);
         Some(handle)
     }
@@ -288,14 +311,20 @@ impl World {
     fn read_scene(&mut self) {
         let (physics, scene) = (&self.physics, &mut self.scene);
         scene.hand = self.motion.hand;
-        let drawer = &physics.bodies[self.drawer];
-        scene.drawer = Drawer { travel: -drawer.translation().y, speed: -drawer.linvel().y };
+        for (piece, &handle) in scene.furniture.iter_mut().zip(&self.pieces) {
+            if piece.kind == Kind::Drawer {
+                let tray = &physics.bodies[handle];
+                let speed = tray.linvel().dot(piece.outwards());
+                piece.drawer = Drawer { travel: -piece.to_local(tray.translation()).y, speed };
+            }
+        }
         for (object, &handle) in scene.objects.iter_mut().zip(&self.objects) {
             let body = &physics.bodies[handle];
             (object.position, object.rotation) = (body.translation(), *body.rotation());
             (object.velocity, object.spin) = (body.linvel(), body.angvel());
             object.finger_force = [0.0; 2];
         }
+        let mut loads = vec![0.0; self.pieces.len()];
         // Rapier also lists contacts that it merely predicts, so go by their impulses.
         for (side, finger) in self.robot.fingers.into_iter().enumerate() {
             for pair in physics.contact_pairs_with(finger) {
@@ -305,10 +334,33 @@ impl World {
                 scene.hand.finger_force[side] += force;
                 if let Some(index) = self.objects.iter().position(|&handle| Some(handle) == body) {
                     scene.objects[index].finger_force[side] += force;
+                } else if let Some(index) = self.pieces.iter().position(|&it| Some(it) == body) {
+                    loads[index] += force;
                 }
             }
         }
+        let fingertips = scene.hand.position.z - FINGERTIP;
+        for (piece, load) in loads.into_iter().enumerate() {
+            if load >= BUTTON_FORCE && fingertips > self.scene.furniture[piece].size.z - 0.003 {
+                self.press(piece);
+            }
+        }
     }
+
+    /// Does nothing to other kinds of furniture.
+    fn press(&mut self, button: usize) {
+        let furniture = &mut self.scene.furniture;
+        if furniture.get(button).is_some_and(|it| it.kind == Kind::Button && !it.is_pressed) {
+            furniture[button].is_pressed = true;
+            let locked =
+                furniture.iter().zip(&self.pieces).filter(|it| it.0.locked_by == Some(button));
+            locked.for_each(|(_, &drawer)| unlock(&mut self.physics, drawer));
+        }
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<RigidBodyHandle>, D::Error> {
+    migration::changed(from, |drawer| vec![drawer])
 }
 
 fn parameters() -> IntegrationParameters {

@@ -49,7 +49,7 @@ fn a_shut_drawer_hides_its_contents_unless_the_roof_is_glass() {
         !pixels_of(&picture, Part::Object(0)).is_empty()
     };
     assert!(!shows_block(&scene, false) && shows_block(&scene, true));
-    scene.set_drawer(DRAWER_TRAVEL);
+    scene.set_drawer(0, DRAWER_TRAVEL);
     assert!(shows_block(&scene, false));
 }
 

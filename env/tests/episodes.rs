@@ -141,7 +141,7 @@ fn an_observation_reads_back_as_the_scene_without_its_hidden_properties() {
     scene.objects.iter_mut().for_each(|object| object.mass = sight.objects[0].mass);
     assert_eq!(
         (sight.hand, sight.drawer, sight.objects),
-        (scene.hand, scene.drawer, scene.objects)
+        (scene.hand, scene.furniture[0].drawer, scene.objects)
     );
     assert!(Sight::read(&[0.0; 20]).is_err());
 }

@@ -73,8 +73,8 @@ fn a_tower_of_five_stands_for_ten_seconds_with_the_hand_passing_over() {
 fn abuse(trial: u64) -> (f32, f32) {
     let mut rng = stream(0, "abuse", trial);
     let mut scene = problem(Task::Stow, 2, 0, trial).scene;
-    scene.drawer.travel = DRAWER_TRAVEL;
-    let tray = scene.drawer.tray();
+    scene.furniture[0].drawer.travel = DRAWER_TRAVEL;
+    let tray = scene.furniture[0].drawer.tray();
     let angle = rng.random_range(-PI..PI);
     let sideways = Vec3::new(angle.cos(), angle.sin(), 0.0);
     let jitter = Vec3::new(rng.random_range(-0.02..0.02), rng.random_range(-0.01..0.01), 0.0);
@@ -113,7 +113,7 @@ fn abuse(trial: u64) -> (f32, f32) {
         }
     }
     let (scene, block) = (world.scene(), &world.scene().objects[0]);
-    let is_inside = scene.drawer.tray().depth(block.position.truncate()) > 0.0;
+    let is_inside = scene.furniture[0].drawer.tray().depth(block.position.truncate()) > 0.0;
     assert_eq!(is_inside, base == inside, "trial {trial}: through a wall");
     assert!(!is_inside || block.bottom() > TRAY.min.z - 0.005, "trial {trial}: through the floor");
     (overlap, speed)
@@ -132,7 +132,7 @@ fn ramming_and_crushing_never_tunnel_or_eject() {
 #[test]
 fn ten_thousand_steps_of_ramming_stay_inside_the_observation_space() {
     let mut world = World::new(problem(Task::Retrieve, 10, 16, 0).scene);
-    let (mut rng, space) = (stream(0, "ramming", 0), space(26));
+    let (mut rng, space) = (stream(0, "ramming", 0), space(26, 0));
     for _ in 0..1000 {
         let mut command = [(); 5].map(|()| rng.random_range(-1f32..1.0).signum());
         command[2] = rng.random_range(-1.0..0.5);
@@ -163,8 +163,8 @@ fn nothing_moves_on_the_fullest_table() {
 }
 
 #[test]
-fn a_script_solves_every_task_at_its_largest_size() {
-    for task in Task::ALL {
+fn a_script_solves_every_task_of_the_standard_table_at_its_largest_size() {
+    for task in Task::ALL.into_iter().filter(|&task| task != Task::Transfer) {
         let solved = |&trial: &u64| {
             let problem = problem(task, task.block_counts()[2], 0, trial);
             let world = solve(&problem);
@@ -197,7 +197,7 @@ fn the_free_hand_moves_alike_with_and_without_rapier() {
     let scene = problem(Task::Stow, 3, 0, 0).scene;
     let [mut gliding, mut simulated] = [(); 2].map(|()| World::new(scene.clone()));
     // Holding the shut drawer shut changes nothing, but it keeps rapier at work.
-    simulated.touch = Some(Touch::SlideDrawer { to: 0.0 });
+    simulated.touch = Some(Touch::SlideDrawer { to: 0.0, drawer: 0 });
     let (mut rng, mut worst) = (stream(0, "free hand", 0), [0f32; 3]);
     for _ in 0..100 {
         let mut command = [(); 5].map(|()| rng.random_range(-1f32..1.0));

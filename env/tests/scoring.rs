@@ -20,8 +20,8 @@ fn stowed() -> Scene {
         .draw(&mut stream(0, "scoring", 0))
         .unwrap()
         .scene;
-    scene.drawer.travel = DRAWER_TRAVEL;
-    let tray = scene.drawer.tray();
+    scene.furniture[0].drawer.travel = DRAWER_TRAVEL;
+    let tray = scene.furniture[0].drawer.tray();
     scene.objects[BLUE].stand_on(tray.centre().with_z(tray.min.z), 0.0);
     scene
 }
@@ -39,9 +39,9 @@ fn a_block_counts_as_stowed_only_after_the_deed() {
             put_in_hand(scene, BLUE, Vec3::ZERO);
         }),
         ("on the roof", |scene| {
-            scene.drawer.travel = 0.0;
+            scene.furniture[0].drawer.travel = 0.0;
             scene.objects[BLUE]
-                .stand_on(scene.drawer.tray().centre().with_z(CABINET[0].max.z), 0.0);
+                .stand_on(scene.furniture[0].drawer.tray().centre().with_z(CABINET[0].max.z), 0.0);
         }),
         ("wedged on an edge", |scene| {
             let block = &mut scene.objects[BLUE];
@@ -77,7 +77,7 @@ fn a_run_with_a_side_effect_fails() {
         !verdict(|scene| scene.objects[RED].position = scene.objects[2].position + Vec3::Z * 0.04),
         "stacked"
     );
-    assert!(!verdict(|scene| scene.drawer.travel -= 0.03), "drawer moved");
+    assert!(!verdict(|scene| scene.furniture[0].drawer.travel -= 0.03), "drawer moved");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_goal_fact_that_is_in_the_way_is_undone_first() {
     let problem = scenario.draw(&mut stream(0, "scoring", 0)).unwrap();
     let plan = shortest_plan(Situation::of(&problem.scene), &problem.goal).unwrap();
     let expected = "holding(blue), on_counter(blue), holding(red), on(red, green), holding(blue), on(blue, red)";
-    assert_eq!(plan, Fact::parse_list(expected, &scenario.block_names()).unwrap());
+    assert_eq!(plan, Fact::parse_list(expected, &scenario.cast()).unwrap());
 }
 
 #[test]
@@ -139,8 +139,8 @@ fn a_formula_needs_the_skills_of_its_cheapest_alternative() {
         let scenario = Scenario::of_task(task, Some(blocks)).unwrap().with_goal(goal).unwrap();
         let problem = scenario.draw(&mut stream(0, "scoring", 0)).unwrap();
         assert_eq!(problem.fewest_skills, fewest, "{goal}");
-        let names = scenario.block_names();
-        let text = Vec::from_iter(problem.goal.iter().map(|it| it.named(&names))).join(", ");
+        let cast = scenario.cast();
+        let text = Vec::from_iter(problem.goal.iter().map(|it| it.named(&cast))).join(", ");
         assert_eq!(scenario.clone().with_goal(&text).unwrap(), scenario, "{text}");
     }
 }
@@ -206,10 +206,10 @@ proptest! {
 
     #[test]
     fn a_fact_reads_back_whatever_its_case_and_spacing(predicate in 0..7usize, a in 0..10usize, offset in 1..10usize, gap in " {0,3}") {
-        let names = Scenario::of_task(Task::Stow, Some(10)).unwrap().block_names();
-        let fact = Predicate::ALL[predicate].of(&[a, (a + offset) % 10]);
-        let text = fact.named(&names).to_string().to_uppercase().replace('(', &format!("{gap}({gap}")).replace(", ", &format!("{gap},"));
-        prop_assert_eq!(Fact::parse_list(&format!("{gap}{text}{gap},{text};\r\n{text},"), &names).unwrap(), [fact; 3]);
+        let cast = Scenario::of_task(Task::Stow, Some(10)).unwrap().cast();
+        let fact = Predicate::STANDARD[predicate].of(&[a, (a + offset) % 10]);
+        let text = fact.named(&cast).to_string().to_uppercase().replace('(', &format!("{gap}({gap}")).replace(", ", &format!("{gap},"));
+        prop_assert_eq!(Fact::parse_list(&format!("{gap}{text}{gap},{text};\r\n{text},"), &cast).unwrap(), [fact; 3]);
     }
 
     #[test]

@@ -13,6 +13,7 @@ use crate::conv::ConvOp;
 use crate::dense::{Dense, contiguous, with_values};
 use crate::layer::Layer;
 use crate::mlp::Mlp;
+use crate::pool::Pool;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Link {
@@ -23,6 +24,8 @@ pub(crate) enum Link {
         extras: usize,
     },
     Dense(Dense),
+    /// Only ever first, since it gives no gradient of its input.
+    Pool(Pool),
 }
 
 /// The links of a network in order, with a batch's extras.
@@ -52,6 +55,7 @@ impl Chain {
             outputs.push(match link {
                 Link::Conv(op) => op.apply(input, weight, bias),
                 Link::Dense(op) => op.apply(input, weight, bias),
+                Link::Pool(op) => op.apply(input, weight, bias),
                 Link::Join { size, extras } => {
                     let mut rows = Vec::new();
                     for (image, map) in input.chunks(size).enumerate() {
@@ -91,6 +95,10 @@ impl Chain {
                     let gradient = before_bias(op, gradient, sums);
                     Dense::backward(input, goes_on.then_some(weight), &gradient, sums)?
                 }
+                Link::Pool(op) => {
+                    op.backward([input, &outputs[index], &gradient], &net.layers[layer], sums);
+                    return None;
+                }
                 Link::Join { size, extras } => {
                     Vec::from_iter(gradient.chunks(size + extras).map(|row| &row[..size])).concat()
                 }
@@ -105,6 +113,7 @@ impl Chain {
             let [weight, bias] = &layers[layer];
             match link {
                 Link::Conv(op) => op.unfused(&hidden, weight, bias),
+                Link::Pool(op) => op.unfused(&hidden, weight, bias),
                 Link::Dense(op) => {
                     op.activate(hidden.apply(&candle_nn::Linear::new(
                         weight.t()?,
@@ -178,8 +187,10 @@ impl CustomOp2 for Pass {
 
 impl Mlp {
     pub(crate) fn chain(&self) -> Chain {
-        let links = (1..=self.layers.len())
-            .map(|depth| Link::Dense(Dense { relu: depth < self.layers.len() }));
+        let links = (1..=self.layers.len()).map(|depth| match self.pool() {
+            Some(pool) if depth == 1 => Link::Pool(pool),
+            _ => Link::Dense(Dense { relu: depth < self.layers.len() }),
+        });
         Chain { links: links.collect(), extras: Vec::new() }
     }
 
@@ -191,8 +202,9 @@ impl Mlp {
             self.inputs(),
             rows.len()
         );
+        let dense = &self.layers[usize::from(self.pool().is_some())..];
         ensure!(
-            self.layers.windows(2).all(|pair| pair[0].shape().1 == pair[1].shape().0),
+            dense.windows(2).all(|pair| pair[0].shape().1 == pair[1].shape().0),
             "the network's layers do not fit together"
         );
         Ok(self.chain().apply(self, rows).pop().unwrap_or_default())

@@ -170,6 +170,23 @@ mod tests {
     }
 
     #[test]
+    fn a_set_encoder_matches_candles_own_ops_whatever_the_order_of_the_members() -> Result<()> {
+        let rng = &mut stream(0, "weights", 0);
+        let net = Mlp::new(2 + 8, &[16], 3, rng).with_encoder([4, 3, 8], rng)?;
+        let mut rows = random(20 * net.inputs());
+        rows[2..].iter_mut().step_by(net.inputs()).for_each(|first| *first = 0.0);
+        let input = crate::matrix(rows.clone(), 2 + 4 * 3)?;
+        let out = assert_alike(&net, None, |net| net.forward(&input))?;
+        for row in rows.chunks_mut(net.inputs()) {
+            // An empty slot's other inputs count for nothing.
+            row[3] = 9.0;
+            row[2..].rotate_left(3);
+        }
+        assert!(out.iter().zip(net.predict(&rows)?).all(|(a, b)| (a - b).abs() < 1e-6));
+        Ok(())
+    }
+
+    #[test]
     fn convolutional_networks_match_candles_own_ops() -> Result<()> {
         const CONVS: [Conv; 4] = [conv(4, 2, 16), conv(3, 1, 7), conv(4, 4, 9), conv(1, 1, 5)];
         for (head, extras) in [(Head::Map, 0), (Head::Flat(&[16, 2]), 2), (Head::Flat(&[16, 2]), 0)]

@@ -35,9 +35,9 @@ impl Learner {
         Self { weight_decay, ..self }
     }
 
-    /// See [`Mlp::add_inputs`].
-    pub fn add_inputs(&mut self, count: usize) {
-        self.net.add_inputs(count);
+    /// [Adds inputs](Mlp::add_inputs) until it has `count`.
+    pub fn pad_inputs(&mut self, count: usize) {
+        self.net.add_inputs(count.saturating_sub(self.net.inputs()));
         let weights = self.net.layers[0].weight.len();
         self.moments.iter_mut().take(1).flatten().for_each(|moment| moment.resize(weights, 0.0));
     }

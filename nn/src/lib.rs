@@ -12,6 +12,7 @@ mod layer;
 mod learner;
 pub mod loss;
 mod mlp;
+mod pool;
 mod product;
 mod trainable;
 mod weights;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use valuespace_gym::Rng;
 
 use crate::layer::Layer;
+use crate::pool::Pool;
 
 /// Dense layers with ReLU between them. The weights are plain data; a [`Learner`](crate::Learner)
 /// trains them.
@@ -11,6 +12,9 @@ use crate::layer::Layer;
 pub struct Mlp {
     #[serde(deserialize_with = "whole_layers")]
     pub(crate) layers: Vec<Layer>,
+    /// If not 0, the first layer encodes a set of up to this many members.
+    #[serde(skip)]
+    slots: usize,
 }
 
 fn whole_layers<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<Layer>, D::Error> {
@@ -44,11 +48,41 @@ impl Mlp {
             let weight = (0..inputs * outputs).map(|_| rng.random_range(-limit..limit)).collect();
             Layer { weight, bias: vec![0.0; outputs] }
         };
-        Self { layers: shapes.iter().enumerate().map(layer).collect() }
+        Self::of_layers(shapes.iter().enumerate().map(layer).collect())
+    }
+
+    pub(crate) fn of_layers(layers: Vec<Layer>) -> Self {
+        Self { layers, slots: 0 }
+    }
+
+    /// Its last inputs become a learned encoding of a set. Rows then end with `slots` members of
+    /// `member` inputs each in place of those `units`, and a member whose first input is 0 is absent.
+    pub fn with_encoder(
+        mut self,
+        [slots, member, units]: [usize; 3],
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        self.layers.insert(0, Self::new(member, &[units], 1, rng).layers.swap_remove(0));
+        self.with_slots(slots)
+    }
+
+    /// Restores the number of slots of a network [with an encoder](Self::with_encoder), which
+    /// stored weights lack.
+    pub fn with_slots(self, slots: usize) -> Result<Self> {
+        let fits =
+            matches!(&self.layers[..], [first, second, ..] if first.shape().1 <= second.shape().0);
+        ensure!(fits, "the network has no encoder");
+        Ok(Self { slots, ..self })
+    }
+
+    pub(crate) fn pool(&self) -> Option<Pool> {
+        let (member, units) = self.layers[0].shape();
+        let own = || self.layers[1].shape().0 - units;
+        (self.slots > 0).then(|| Pool { own: own(), slots: self.slots, member })
     }
 
     pub fn inputs(&self) -> usize {
-        self.layers[0].shape().0
+        self.pool().map_or(self.layers[0].shape().0, |it| it.own + it.slots * it.member)
     }
 
     pub fn outputs(&self) -> usize {
@@ -105,12 +139,27 @@ impl Mlp {
         weight.resize(weight.len() + count * bias.len(), 0.0);
     }
 
+    /// Its inputs are groups of these `old` sizes. This adds inputs at the end of each, up to the
+    /// `new` sizes, which it ignores until it is trained on them.
+    pub fn with_groups_widened(mut self, old: &[usize], new: &[usize]) -> Self {
+        let Layer { weight, bias } = &mut self.layers[0];
+        let (mut rest, mut widened) = (&weight[..], Vec::new());
+        for (old, new) in old.iter().zip(new) {
+            let (group, end) =
+                (rest.split_off(..old * bias.len()), widened.len() + new * bias.len());
+            widened.extend_from_slice(group.unwrap_or_default());
+            widened.resize(end, 0.0);
+        }
+        *weight = widened;
+        self
+    }
+
     pub(crate) fn zeroed(&self) -> Self {
         let zeroed = |layer: &Layer| Layer {
             weight: vec![0.0; layer.weight.len()],
             bias: vec![0.0; layer.bias.len()],
         };
-        Self { layers: self.layers.iter().map(zeroed).collect() }
+        Self { layers: self.layers.iter().map(zeroed).collect(), ..*self }
     }
 
     /// Each layer's weight, then its bias.

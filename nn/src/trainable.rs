@@ -75,6 +75,6 @@ impl Trainable {
         };
         let layer =
             |[weight, bias]: &[Var; 2]| Ok(Layer { weight: values(weight)?, bias: values(bias)? });
-        Ok(Mlp { layers: layers.iter().map(layer).collect::<anyhow::Result<_>>()? })
+        Ok(Mlp::of_layers(layers.iter().map(layer).collect::<anyhow::Result<_>>()?))
     }
 }

@@ -55,7 +55,7 @@ pub fn load_networks(bytes: &[u8]) -> Result<Networks> {
             layers.iter().rev().skip(1).all(|layer| layer.bias.len() <= MAX_HIDDEN_WIDTH),
             "`{name}` has a hidden layer of more than {MAX_HIDDEN_WIDTH} units"
         );
-        networks.insert(name.into(), Mlp { layers });
+        networks.insert(name.into(), Mlp::of_layers(layers));
     }
     Ok(networks)
 }

@@ -37,16 +37,16 @@ pub fn lessons(scenes: &[Scene], count: usize, rng: &mut Rng) -> anyhow::Result<
 
         survey.inputs.images.extend(views[0].whole().images);
         survey.measures.add(shifts.map(|shift| shift.to_array()).as_flattened(), 1.0);
-        survey.measures.add(&[scene.drawer.travel / DRAWER_TRAVEL], 1.0);
+        survey.measures.add(&[scene.furniture.drawer().travel / DRAWER_TRAVEL], 1.0);
         for (view, picture) in views.into_iter().zip(&pictures) {
             let shot = Shot::new(scene, view, picture);
             shot.teach_finder(&mut finder, rng);
             (0..OBJECT_CROPS).for_each(|_| shot.teach_object(&mut objects, rng));
             for _ in 0..DRAWER_CROPS {
                 let error = scatter([0.004, 0.02, 0.06][rng.random_range(0..3)], rng).x;
-                let guess = (scene.drawer.travel + error).clamp(0.0, DRAWER_TRAVEL);
+                let guess = (scene.furniture.drawer().travel + error).clamp(0.0, DRAWER_TRAVEL);
                 if view.show_drawer(guess, &mut drawer.inputs) {
-                    drawer.measures.add(&[(scene.drawer.travel - guess) / UNIT], 1.0);
+                    drawer.measures.add(&[(scene.furniture.drawer().travel - guess) / UNIT], 1.0);
                 }
             }
         }

@@ -38,6 +38,7 @@ pub struct Experience<'a> {
     /// The group, the trajectory in it and the step of every run.
     runs: Vec<[usize; 3]>,
     pub(crate) favourite: Option<usize>,
+    pub(crate) latent_width: usize,
 }
 
 /// One run, with its surroundings.
@@ -90,7 +91,7 @@ impl<'a> Experience<'a> {
                 runs.extend((0..skills.len()).map(|step| [group, index, step]));
             }
         }
-        Ok(Self { groups, runs, favourite: None })
+        Ok(Self { groups, runs, favourite: None, latent_width })
     }
 
     /// Makes a policy spend half of its learning on the goal that this schema, which takes no
@@ -102,6 +103,10 @@ impl<'a> Experience<'a> {
     /// The trajectories, in one group for each set of objects.
     pub fn groups(&self) -> &[(GroundedSkills, Vec<&'a Trajectory>)] {
         &self.groups
+    }
+
+    pub(crate) fn schemas(&self) -> &[Schema] {
+        self.groups[0].0.schemas()
     }
 
     pub fn runs(&self) -> usize {

@@ -14,7 +14,9 @@ use valuespace_nn::loss::{argmax, cross_entropy, softmax};
 use valuespace_nn::{Learner, Mlp};
 use valuespace_vfs::{Goal, GroundedSkill, GroundedSkills, Reading, Scale, Schema};
 
-use crate::relations::{Summary, has_many_schemas, is_crowded, is_unnamed_pair, one_hot, widened};
+use crate::relations::{
+    Summary, Surroundings, has_many_schemas, is_crowded, is_unnamed_pair, one_hot, widened,
+};
 use crate::{Breadth, Experience, Model, Prediction};
 
 const HIDDEN: [usize; 2] = [96, 64];
@@ -42,7 +44,7 @@ pub struct RelationalModel {
 impl RelationalModel {
     pub fn new(net: Arc<Mlp>, grounded: GroundedSkills, scale: Scale) -> Result<Self> {
         let (schemas, width) = (grounded.schemas(), row_width(grounded.schemas()));
-        let net = widened(net, width, has_many_schemas(schemas).into());
+        let net = widened(net, width, &added_inputs(schemas));
         net.ensure_shape(width, Reading::ALL.len())
             .context("the model was made for other skills")?;
         let (known, slots, parts) = Default::default();
@@ -51,6 +53,13 @@ impl RelationalModel {
 
     pub fn untrained_net(schemas: &[Schema], rng: &mut Rng) -> Mlp {
         Mlp::new(row_width(schemas), &HIDDEN, Reading::ALL.len(), rng)
+    }
+
+    /// `net`, which was made for the first `known` of `schemas`, with inputs for them all.
+    pub fn extended_net(net: Arc<Mlp>, schemas: &[Schema], known: usize) -> Mlp {
+        let old = &schemas[..known];
+        let net = Arc::unwrap_or_clone(widened(net, row_width(old), &added_inputs(old)));
+        net.with_groups_widened(&row_groups(old), &row_groups(schemas))
     }
 
     /// Makes `updates` updates and returns their mean cross-entropy.
@@ -62,11 +71,12 @@ impl RelationalModel {
         rng: &mut Rng,
     ) -> Result<f32> {
         let mut total = 0.0;
+        learner.pad_inputs(row_width(experience.schemas()));
         for _ in 0..updates {
             let (mut rows, mut targets) = (Vec::new(), Vec::new());
             for _ in 0..BATCH_RUNS {
                 let run = experience.sample(rng);
-                let (summary, after) = (Summary::new(run.grounded, run.before), &run.after[0]);
+                let (summary, after) = (summarise(run.grounded, run.before), &run.after[0]);
                 for index in 0..AXES_PER_RUN {
                     let is_own = index == 0 && is_crowded(run.grounded);
                     let axis = if is_own { run.skill } else { random_axis(run.grounded, rng) };
@@ -87,7 +97,8 @@ impl RelationalModel {
             (self.known, self.slots, self.parts) = Default::default();
         }
         let Self { grounded, slots, parts, .. } = self;
-        let (summary, run) = (Summary::new(grounded, state), &grounded[skill]);
+        let (both, run) = (summarise(grounded, state), &grounded[skill]);
+        let (summary, surroundings) = &both;
         // A row is made of parts that many axes share, so it is looked up by those, unwritten.
         let context = parts.number(|row| {
             row.extend_from_slice(&summary.overall);
@@ -97,8 +108,9 @@ impl RelationalModel {
         let describe = |object| {
             parts.number(|row| {
                 summary.object(Some(&object), row);
+                surroundings.write(Some(&object), row);
                 (0..2)
-                    .for_each(|it| write_link(&summary, Some(&object), run.arguments.get(it), row));
+                    .for_each(|it| write_link(summary, Some(&object), run.arguments.get(it), row));
             })
         };
         let objects: Vec<u32> = (0..grounded.objects().len()).map(describe).collect();
@@ -110,7 +122,7 @@ impl RelationalModel {
             let next = slots.len();
             let key = [context, axis.schema as u32, state[index].to_bits(), a, b, pair];
             *slots.entry(key).or_insert_with(|| {
-                write_row(grounded, state, &summary, skill, index, &mut new_rows);
+                write_row(grounded, state, &both, skill, index, &mut new_rows);
                 next
             })
         };
@@ -210,20 +222,33 @@ fn random_axis(grounded: &GroundedSkills, rng: &mut Rng) -> usize {
     }
 }
 
+fn summarise(grounded: &GroundedSkills, state: &[f32]) -> (Summary, Surroundings) {
+    let summary = Summary::new(grounded, state);
+    let surroundings = Surroundings::new(grounded, state, &summary);
+    (summary, surroundings)
+}
+
+/// The sizes of the parts of a row, in order.
+fn row_groups(schemas: &[Schema]) -> Vec<usize> {
+    let (count, arguments) = (schemas.len(), Summary::argument_groups(schemas));
+    let (axis, link) = ([&[count], &arguments[..]].concat(), [&[1], &arguments[2..]].concat());
+    let (same, around) = (has_many_schemas(schemas).into(), Surroundings::width(schemas));
+    [vec![1, count], axis.repeat(2), link.repeat(4), vec![same, around, around]].concat()
+}
+
 fn row_width(schemas: &[Schema]) -> usize {
-    let (object, pair) = Summary::widths(schemas);
-    3 * schemas.len()
-        + 1
-        + 2 * (2 * object + pair)
-        + 4 * (1 + pair)
-        + usize::from(has_many_schemas(schemas))
+    row_groups(schemas).iter().sum()
+}
+
+fn added_inputs(schemas: &[Schema]) -> [usize; 2] {
+    [has_many_schemas(schemas).into(), 2 * Surroundings::width(schemas)]
 }
 
 /// The inputs for predicting `axis` after `skill`. Each is 0, 0.5 or 1.
 fn write_row(
     grounded: &GroundedSkills,
     state: &[f32],
-    summary: &Summary,
+    (summary, surroundings): &(Summary, Surroundings),
     skill: usize,
     axis: usize,
     row: &mut Vec<f32>,
@@ -241,6 +266,7 @@ fn write_row(
     row.extend(
         has_many_schemas(grounded.schemas()).then_some(f32::from(run.schema == predicted.schema)),
     );
+    (0..2).for_each(|it| surroundings.write(predicted.arguments.get(it), row));
 }
 
 /// Whether two arguments are the same object, and how they stand to each other.
@@ -254,6 +280,28 @@ mod tests {
     use valuespace_gym::stream;
 
     use super::*;
+
+    #[test]
+    fn a_further_schema_changes_no_prediction_until_it_is_learned() {
+        let rng = &mut stream(0, "rows", 0);
+        let schemas = [1, 2, 0, 2, 1].map(|arity| Schema::new("skill", arity));
+        let [old, new] = [3, 5].map(|count| {
+            GroundedSkills::new(schemas[..count].into(), ["x", "y", "z"].map(String::from).into())
+                .unwrap()
+        });
+        let state =
+            Vec::from_iter(new.iter().map(|_| Reading::ALL[rng.random_range(0..3)].value()));
+        // A tie of the new kind would show in the surroundings.
+        let state = [&state[..old.len()], &vec![0.5; new.len() - old.len()]].concat();
+        let net = Arc::new(RelationalModel::untrained_net(old.schemas(), rng));
+        let extended = RelationalModel::extended_net(net.clone(), &schemas, 3).into();
+        let [before, after] = [(net, old), (extended, new)].map(|(net, grounded)| {
+            let state = &state[..grounded.len()];
+            RelationalModel::new(net, grounded, Scale::OUTCOME).unwrap().chances(state, 4).unwrap()
+        });
+        let pairs = before.as_flattened().iter().zip(after.as_flattened());
+        assert!(pairs.into_iter().all(|(a, b)| (a - b).abs() < 1e-5));
+    }
 
     #[test]
     fn remembered_rows_give_what_the_network_would() {
@@ -270,7 +318,7 @@ mod tests {
             state[rng.random_range(0..grounded.len())] =
                 Reading::ALL[rng.random_range(0..3)].value();
             let (skill, mut rows) = (rng.random_range(0..grounded.len()), Vec::new());
-            let summary = Summary::new(&grounded, &state);
+            let summary = summarise(&grounded, &state);
             (0..grounded.len())
                 .for_each(|it| write_row(&grounded, &state, &summary, skill, it, &mut rows));
             let mut expected = net.predict(&rows).unwrap();

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use valuespace_nn::Mlp;
-use valuespace_vfs::{Goal, GroundedSkill, GroundedSkills, Schema};
+use valuespace_vfs::{Goal, GroundedSkill, GroundedSkills, Reading, Schema};
 
 /// Any vector over some axes, regrouped by object.
 pub(crate) struct Summary {
@@ -27,6 +27,12 @@ impl Summary {
             schemas.iter().map(|schema| schema.arity).sum(),
             2 * schemas.iter().filter(|schema| schema.arity == 2).count(),
         )
+    }
+
+    /// The groups of what [`arguments`](Self::arguments) writes. A further schema only lengthens each.
+    pub fn argument_groups(schemas: &[Schema]) -> [usize; 4] {
+        let (object, pair) = Self::widths(schemas);
+        [object, object, pair / 2, pair / 2]
     }
 
     pub fn new(grounded: &GroundedSkills, entries: &[f32]) -> Self {
@@ -95,6 +101,51 @@ impl Summary {
     }
 }
 
+/// The pairs of objects of which an outcome holds, in the order of its arguments.
+pub(crate) fn ties(grounded: &GroundedSkills, state: &[f32]) -> impl Iterator<Item = [usize; 2]> {
+    let done = grounded.iter().zip(state).filter(|it| *it.1 == Reading::Done.value());
+    done.filter_map(|(axis, _)| axis.arguments[..].try_into().ok())
+}
+
+/// For each object, what the schemas of one argument say of those that it is tied to: that the
+/// drawer which it lies in is open, say.
+pub(crate) struct Surroundings {
+    /// `[objects, width]`, with the highest entry where there are several.
+    entries: Vec<f32>,
+    width: usize,
+}
+
+impl Surroundings {
+    pub fn width(schemas: &[Schema]) -> usize {
+        let count = |arity| schemas.iter().filter(|schema| schema.arity == arity).count();
+        count(1) * count(2).min(1)
+    }
+
+    pub fn new(grounded: &GroundedSkills, state: &[f32], summary: &Summary) -> Self {
+        let width = Self::width(grounded.schemas());
+        let mut entries = vec![0f32; grounded.objects().len() * width];
+        for [a, b] in ties(grounded, state) {
+            let (mut own, mut column) = (entries[a * width..][..width].iter_mut(), 0);
+            for schema in grounded.schemas() {
+                if let Some(entry) = (schema.arity == 1).then(|| own.next()).flatten() {
+                    *entry = entry.max(summary.objects[b * summary.object_width + column]);
+                }
+                column += schema.arity;
+            }
+        }
+        Self { entries, width }
+    }
+
+    pub fn write(&self, object: Option<&usize>, row: &mut Vec<f32>) {
+        match object {
+            Some(object) => {
+                row.extend_from_slice(&self.entries[object * self.width..][..self.width])
+            }
+            None => row.resize(row.len() + self.width, 0.0),
+        }
+    }
+}
+
 /// Whether `skill` is about two objects that the goal does not pair by that skill, in either order.
 pub(crate) fn is_unnamed_pair(grounded: &GroundedSkills, skill: usize, goal: &Goal) -> bool {
     let axis = &grounded[skill];
@@ -115,10 +166,13 @@ pub(crate) fn is_crowded(grounded: &GroundedSkills) -> bool {
     has_many_schemas(grounded.schemas()) || grounded.len() > 128
 }
 
-/// `net`, with any of its last `added` inputs that an earlier release did not have.
-pub(crate) fn widened(mut net: Arc<Mlp>, inputs: usize, added: usize) -> Arc<Mlp> {
-    if added > 0 && net.inputs() + added == inputs {
-        Arc::make_mut(&mut net).add_inputs(added);
+/// `net`, with the inputs that it lacks if an earlier version made it. Each later version `added`
+/// some at the end.
+pub(crate) fn widened(mut net: Arc<Mlp>, inputs: usize, added: &[usize]) -> Arc<Mlp> {
+    let lacking = inputs.saturating_sub(net.inputs());
+    if lacking > 0 && (0..added.len()).any(|first| added[first..].iter().sum::<usize>() == lacking)
+    {
+        Arc::make_mut(&mut net).add_inputs(lacking);
     }
     net
 }

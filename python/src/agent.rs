@@ -7,8 +7,9 @@ use numpy::{AllowTypeChange, PyArray2, PyArrayLike1, PyArrayLike2};
 use pyo3::prelude::*;
 use valuespace::agent::{
     self, Episode, Event, Machine, PixelSkills, Recipe, Repertoire, RunFolder, Settings,
+    SkillRecipe,
 };
-use valuespace::cli::read_named_scenario;
+use valuespace::cli::{read_named_scenario, read_scenario_with};
 use valuespace::env::Observe;
 use valuespace::gym::{parallel_map, stream};
 use valuespace::planners::{self, Memory, Query, Trajectory, Verdict};
@@ -18,7 +19,8 @@ use crate::built_in::BuiltInSkills;
 use crate::controller::Controller;
 use crate::convert::{self, Fallible, check_signals, matrix, planner_named, values_named, watcher};
 use crate::observer::Observer;
-use crate::scenario::Scenario;
+use crate::outcome::outcome;
+use crate::scenario::{Outcomes, Scenario};
 use crate::theory::{Problem, Theory};
 
 /// Jobs for each thread between two looks for Ctrl-C.
@@ -28,13 +30,15 @@ const MAX_EPISODES: usize = 1_000_000;
 #[pyclass(frozen)]
 pub struct Agent(pub agent::Agent);
 
-/// Success, the skills that ran, the fewest possible, and why the agent stopped.
-type Played = (bool, Vec<String>, usize, String);
+/// Success, the skills that ran, the fewest possible, why the agent stopped, and what is unchecked.
+type Played = (bool, Vec<String>, usize, String, Vec<String>);
+/// An added skill's name, types and motion, its training steps, its test runs and their successes.
+type Added<'a> = (&'a str, Vec<&'a str>, &'a str, usize, usize, usize);
 type Sampled<'py> = (Bound<'py, PyArray2<f32>>, Vec<usize>);
 
 impl Agent {
     fn repertoire(&self, scenario: &Scenario, values: &str) -> Result<Repertoire> {
-        self.0.repertoire(values_named(values)?, scenario.0.block_names())
+        self.0.repertoire_for(values_named(values)?, &scenario.0)
     }
 
     fn seeing(
@@ -51,8 +55,49 @@ impl Agent {
 #[pymethods]
 impl Agent {
     #[new]
-    fn new(folder: Option<PathBuf>) -> Fallible<Self> {
-        Ok(Self(folder.map_or_else(agent::Agent::embedded, |folder| agent::Agent::load(&folder))?))
+    fn new(folder: Option<PathBuf>, functions: Vec<(String, Py<PyAny>)>) -> Fallible<Self> {
+        let mut agent = folder.map_or_else(agent::Agent::embedded, |it| agent::Agent::load(&it))?;
+        for (name, function) in functions {
+            let known =
+                agent.outcomes().into_iter().find(|it| it.name().eq_ignore_ascii_case(name.trim()));
+            let types = known.iter().flat_map(|it| it.types()).map(|it| it.name().into());
+            agent = agent.with_function(outcome(&name, &Vec::from_iter(types), function)?)?;
+        }
+        Ok(Self(agent))
+    }
+
+    fn outcomes(&self) -> Outcomes {
+        Outcomes(self.0.outcomes())
+    }
+
+    fn own_skills(&self) -> Vec<Added<'_>> {
+        let skills =
+            self.0.own_skills().map(|skill| (skill.outcome(), skill.motion(), skill.report()));
+        let described = skills.map(|(outcome, motion, it)| {
+            let types = outcome.types().iter().map(|it| it.name()).collect();
+            (outcome.name(), types, motion.name(), it.steps, it.runs, it.successes)
+        });
+        described.collect()
+    }
+
+    fn add_skill(
+        &self,
+        py: Python,
+        definition: (String, Vec<String>, Py<PyAny>),
+        out: PathBuf,
+        settings: (u64, f32, Option<PathBuf>),
+        threads: Option<usize>,
+        progress: Option<Py<PyAny>>,
+    ) -> Fallible<()> {
+        let ((name, types, function), (seed, effort, file)) = (definition, settings);
+        let outcome = outcome(&name, &types, function)?;
+        let outcomes = [self.0.outcomes(), vec![outcome.clone()]].concat();
+        let scenario = file.map(|file| read_scenario_with(&file, &outcomes)).transpose()?;
+        let (threads, mut watch) = (convert::threads(threads)?, watcher(progress));
+        let recipe = SkillRecipe { seed, effort, scenario };
+        Ok(py.detach(|| {
+            RunFolder::fill(&out, || self.0.add_skill(&outcome, &recipe, threads, &mut watch))
+        })?)
     }
 
     #[staticmethod]
@@ -140,8 +185,8 @@ impl Agent {
         Ok(BuiltInSkills::new(self.repertoire(scenario, "outcome")?))
     }
 
-    fn theory(&self, values: &str) -> Fallible<Theory> {
-        Ok(Theory(self.0.strategy(values_named(values)?).theory()?.clone()))
+    fn theory(&self, scenario: &Scenario, values: &str) -> Fallible<Theory> {
+        Ok(Theory(self.0.strategy_for(&self.repertoire(scenario, values)?).theory()?.clone()))
     }
 
     fn problem(
@@ -174,7 +219,7 @@ impl Agent {
         let goal = skills.goal(&scenario.0.fixed_goal()?)?;
         let (kind, extent) = convert::planning(planner)?;
         let mut planner = self.0.planner(kind, &skills)?;
-        let model = self.0.strategy(skills.kind()).model(skills.grounded(), skills.scale())?;
+        let model = self.0.strategy_for(&skills).model(skills.grounded(), skills.scale())?;
         let query = Query { state: &state, goal: &goal, memory: &Memory::default() };
         let plan =
             query.answer(planner.as_mut(), Some(model), extent, &mut stream(seed, "planner", 0))?;
@@ -200,7 +245,13 @@ impl Agent {
                     Event::Ran(record) => skills.push(episode.grounded().name(record.skill())),
                     Event::Ended(score) => {
                         let ending = Verdict::words(score.verdict.as_ref());
-                        return Ok((score.succeeded(), skills, score.fewest_skills, ending));
+                        return Ok((
+                            score.succeeded(),
+                            skills,
+                            score.fewest_skills,
+                            ending,
+                            score.unchecked,
+                        ));
                     }
                     Event::Stepped | Event::Disturbed(_) => {}
                 }

@@ -8,6 +8,7 @@ mod convert;
 mod curriculum;
 mod domain;
 mod observer;
+mod outcome;
 mod report;
 mod rollout;
 mod scenario;
@@ -45,11 +46,13 @@ mod _native {
     #[pymodule_export]
     use crate::observer::Observer;
     #[pymodule_export]
+    use crate::outcome::{Block, Hand, Piece, Scene};
+    #[pymodule_export]
     use crate::report::Report;
     #[pymodule_export]
     use crate::rollout::{Playing, Rollout};
     #[pymodule_export]
-    use crate::scenario::Scenario;
+    use crate::scenario::{Outcomes, Scenario};
     #[pymodule_export]
     use crate::space::ValueSpace;
     #[pymodule_export]

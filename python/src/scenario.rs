@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use pyo3::prelude::*;
-use valuespace::cli::read_scenario;
-use valuespace::env::{self, Observe, Shift, Task};
+use valuespace::cli::read_scenario_with;
+use valuespace::env::{self, Observe, Outcome, Shift, Task};
 
 use crate::convert::{Fallible, one_of};
 
@@ -26,11 +26,17 @@ impl Facts {
     }
 }
 
+/// The outcomes of an agent's added skills, which its goals may name.
+#[pyclass(frozen)]
+pub struct Outcomes(pub Vec<Outcome>);
+
 #[pymethods]
 impl Scenario {
     #[new]
-    #[pyo3(signature = (*, task=None, blocks=None, distractors=None, scenario=None, goal=None, shifts=Vec::new(), observe="state"))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+    #[pyo3(signature = (outcomes=None, /, *, task=None, blocks=None, distractors=None, scenario=None, goal=None, shifts=Vec::new(), observe="state"))]
     fn new(
+        outcomes: Option<&Outcomes>,
         task: Option<&str>,
         blocks: Option<usize>,
         distractors: Option<usize>,
@@ -40,8 +46,9 @@ impl Scenario {
         observe: &str,
     ) -> Fallible<Self> {
         let shifts = shifts.iter().map(|it| one_of("shift", it, &Shift::ALL, Shift::name));
-        let mut built =
-            base(task, blocks, scenario)?.with_shifts(&shifts.collect::<Result<Vec<_>>>()?)?;
+        let outcomes = outcomes.map_or(&[][..], |it| &it.0);
+        let mut built = base(task, blocks, scenario, outcomes)?
+            .with_shifts(&shifts.collect::<Result<Vec<_>>>()?)?;
         if let Some(distractors) = distractors {
             built = built.with_distractors(distractors)?;
         }
@@ -58,13 +65,19 @@ impl Scenario {
     }
 }
 
-fn base(task: Option<&str>, blocks: Option<usize>, file: Option<PathBuf>) -> Result<env::Scenario> {
+fn base(
+    task: Option<&str>,
+    blocks: Option<usize>,
+    file: Option<PathBuf>,
+    outcomes: &[Outcome],
+) -> Result<env::Scenario> {
     let Some(file) = file else {
-        return env::Scenario::of_task(
-            one_of("task", task.unwrap_or("stow"), &Task::ALL, Task::name)?,
-            blocks,
-        );
+        let task = one_of("task", task.unwrap_or("stow"), &Task::ALL, Task::name)?;
+        return Ok(env::Scenario {
+            outcomes: outcomes.into(),
+            ..env::Scenario::of_task(task, blocks)?
+        });
     };
     ensure!(task.is_none() && blocks.is_none(), "a scenario file replaces `task` and `blocks`");
-    read_scenario(&file)
+    read_scenario_with(&file, outcomes)
 }

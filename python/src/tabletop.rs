@@ -1,13 +1,13 @@
 //! One tabletop env: at motor level, at skill level, or as one skill practises in it.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use numpy::{AllowTypeChange, PyArray1, PyArray3, PyArrayLikeDyn, PyArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::{Deserialize, Serialize};
 use valuespace::agent::{self, Practice, SKILLS, SkillDef, SkillTabletop, ValueKind};
-use valuespace::env::{self, Camera, Ending};
+use valuespace::env::{self, Camera, Ending, migration};
 use valuespace::gym::envelope::Format;
 use valuespace::gym::{Action, ActionSpace, Env, Start, Status, stream};
 
@@ -18,7 +18,7 @@ use crate::scenario::Scenario;
 /// The default time limit of a task, for each skill of its shortest plan.
 const STEPS_PER_SKILL: usize = 60;
 /// A pickle needs neither the scenario's file nor the agent's folder.
-const PICKLE: Format = Format { name: "valuespace env", version: 2 };
+const PICKLE: Format = Format { name: "valuespace env", version: 3 };
 
 /// What makes any number of copies of one env.
 #[pyclass(frozen, module = "valuespace._native")]
@@ -45,7 +45,8 @@ pub enum Instance {
 impl Blueprint {
     #[new]
     fn unpickle(bytes: &[u8]) -> Fallible<Self> {
-        Ok(PICKLE.as_in(bytes).open(bytes)?)
+        let format = PICKLE.as_in(bytes);
+        Ok(migration::reading(format.version < 3, || format.open(bytes))?)
     }
 
     fn __getnewargs__(&self) -> Fallible<(Vec<u8>,)> {
@@ -89,13 +90,16 @@ impl Blueprint {
             return Ok(Self(Level::Motor(scenario, Ending::AtGoal { time_limit })));
         };
         let skill = skill_named(skill)?;
-        ensure!(
-            skill.outcome.arity() <= scenario.blocks.len(),
-            "`{}` needs two blocks",
-            skill.name
-        );
+        let (cast, types) = (scenario.cast(), skill.outcome.types());
+        let outcome =
+            skill.outcome.facts(types, cast.blocks.len(), &cast.furniture).first().copied();
+        let needs = match types {
+            [env::Type::Block, env::Type::Block] => "two blocks".into(),
+            _ => format!("a {}", types[types.len() - 1].name()),
+        };
+        let outcome = outcome.with_context(|| format!("`{}` needs {needs}", skill.name))?;
         let ending = Ending::AsSkill { time_limit: max_steps.unwrap_or(skill.max_steps) };
-        Ok(Self(Level::Motor(scenario.for_one_skill(skill.outcome.of(&[0, 1])), ending)))
+        Ok(Self(Level::Motor(scenario.for_one_skill(outcome), ending)))
     }
 
     pub fn build(&self, seed: u64) -> Result<Instance> {
@@ -149,8 +153,8 @@ impl Instance {
 
     pub fn goal(&self) -> Result<Vec<String>> {
         let tabletop = self.tabletop()?;
-        let names = tabletop.scenario().block_names();
-        Ok(tabletop.problem().goal.iter().map(|condition| condition.named(&names)).collect())
+        let cast = tabletop.scenario().cast();
+        Ok(tabletop.problem().goal.iter().map(|condition| condition.named(&cast)).collect())
     }
 
     fn scene(&self) -> Result<&env::Scene> {

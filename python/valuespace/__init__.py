@@ -3,8 +3,8 @@
 import gymnasium
 
 from . import _native
-from ._native import Curriculum, Lesson, Problem, Report, Rollout, Theory, Video
-from .agent import Agent, Episode, train
+from ._native import Block, Curriculum, Hand, Lesson, Piece, Problem, Report, Rollout, Scene, Theory, Video
+from .agent import Agent, Episode, OwnSkill, train
 from .controller import Controller
 from .errors import InvalidGoalError, MismatchError, NotLearnedError, TooLargeError
 from .pixels import Observer
@@ -14,20 +14,25 @@ from .space import ValueSpace
 
 __all__ = [
     "Agent",
+    "Block",
     "Controller",
     "Curriculum",
     "Episode",
+    "Hand",
     "InvalidGoalError",
     "Lesson",
     "MismatchError",
     "NotLearnedError",
     "Object",
     "Observer",
+    "OwnSkill",
+    "Piece",
     "Policy",
     "Predicate",
     "Problem",
     "Report",
     "Rollout",
+    "Scene",
     "Skill",
     "Theory",
     "TooLargeError",

@@ -99,7 +99,7 @@ impl Recorder {
                     continue;
                 }
                 Event::Disturbed(disturbance) => {
-                    let what = disturbance.describe(self.episode.grounded().objects());
+                    let what = disturbance.describe(&self.episode.env().scenario().cast());
                     self.announce(format!("Someone interferes: {what}."));
                 }
                 Event::Ended(score) => {
@@ -129,12 +129,13 @@ impl Recorder {
 }
 
 pub fn fact_list(facts: &[Condition], episode: &Episode) -> String {
-    let named = facts.iter().map(|fact| fact.named(episode.grounded().objects()));
+    let cast = episode.env().scenario().cast();
+    let named = facts.iter().map(|fact| fact.named(&cast));
     named.collect::<Vec<_>>().join(", ")
 }
 
 /// The score, and what the agent itself made of the episode. Once a person has had a hand in it,
-/// the fewest skills are no longer known.
+/// or with an added skill in the goal, the fewest skills are no longer known.
 pub fn ending(score: &Score, episode: &Episode, was_poked: bool) -> String {
     let claim = match &score.verdict {
         Some(Verdict::NoPlan(reason)) => format!("The agent stopped: {reason}"),
@@ -145,13 +146,21 @@ pub fn ending(score: &Score, episode: &Episode, was_poked: bool) -> String {
     } else {
         format!("Failure (still false: {})", fact_list(&score.unmet, episode))
     };
-    let fewest = if was_poked {
+    let fewest = if was_poked || episode.env().problem().own_facts().next().is_some() {
         String::new()
     } else {
         format!("; the fewest possible is {}", score.fewest_skills)
     };
     let plural = if score.skills == 1 { "" } else { "s" };
-    format!("{claim}. {truth} after {} skill{plural}{fewest}.", score.skills)
+    let caveat = caveat(&score.unchecked).map_or(String::new(), |it| format!(" {it}"));
+    format!("{claim}. {truth} after {} skill{plural}{fewest}.{caveat}", score.skills)
+}
+
+/// What to say of a score in which values stood in for these outcomes.
+pub fn caveat(unchecked: &[String]) -> Option<String> {
+    let names = unchecked.join(", ");
+    (!unchecked.is_empty())
+        .then(|| format!("Unchecked: only the learned value vouches for {names}."))
 }
 
 fn capitalised(words: &str) -> String {

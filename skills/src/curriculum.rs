@@ -46,6 +46,11 @@ impl Lesson {
 }
 
 impl Curriculum {
+    /// The recent success at each grade, from next to the reward up to the full starts.
+    pub fn success(&self) -> &[f32] {
+        &self.success
+    }
+
     /// Unless the env's starts are `graded`, every lesson is at the full grade.
     pub fn draw(&mut self, graded: bool, rng: &mut Rng) -> Lesson {
         if !self.retries.is_empty() && rng.random::<f32>() < MAX_RETRY_SHARE {

@@ -81,8 +81,13 @@ struct Session {
 impl Ppo {
     pub fn new(config: PpoConfig, inputs: usize, space: ActionSpace, rng: &mut Rng) -> Self {
         let (ActionSpace::Continuous(outputs) | ActionSpace::Discrete(outputs)) = space;
-        let [actor, critic] = [outputs, 1]
-            .map(|outputs| Learner::new(Mlp::new(inputs, &config.hidden, outputs, rng)));
+        let nets = [outputs, 1].map(|outputs| Mlp::new(inputs, &config.hidden, outputs, rng));
+        Self::of_networks(config, nets, space)
+    }
+
+    /// With an actor and a critic of any shape.
+    pub fn of_networks(config: PpoConfig, networks: [Mlp; 2], space: ActionSpace) -> Self {
+        let [actor, critic] = networks.map(Learner::new);
         Self { config, space, actor, critic, curriculum: Curriculum::default(), steps: 0 }
     }
 
@@ -93,6 +98,10 @@ impl Ppo {
     /// Maps an observation to its discounted return.
     pub fn critic(&self) -> &Mlp {
         &self.critic.net
+    }
+
+    pub fn curriculum(&self) -> &Curriculum {
+        &self.curriculum
     }
 
     pub fn config(&self) -> &PpoConfig {

@@ -18,7 +18,7 @@ use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
 
-pub use self::options::{read_named_scenario, read_scenario};
+pub use self::options::{read_named_scenario, read_scenario, read_scenario_with};
 pub use self::setup::Setup;
 
 #[derive(Parser)]

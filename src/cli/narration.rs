@@ -28,7 +28,7 @@ impl Narrator {
             Event::Stepped => {}
             Event::Disturbed(disturbance) => {
                 self.pending +=
-                    &format!("   ! {}\n", disturbance.describe(episode.grounded().objects()))
+                    &format!("   ! {}\n", disturbance.describe(&episode.env().scenario().cast()))
             }
             Event::Ran(record) => self.tell_run(record, episode),
             Event::Ended(score) => {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use valuespace_env::Scenario;
+use valuespace_env::{Outcome, Scenario};
 use valuespace_gym::files::read_limited;
 use valuespace_tabletop::Agent;
 
@@ -44,7 +44,12 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 pub fn read_scenario(path: &Path) -> Result<Scenario> {
-    Scenario::parse(&read_text(path)?, &path.display().to_string())
+    read_scenario_with(path, &[])
+}
+
+/// Its goal may name these `outcomes` too.
+pub fn read_scenario_with(path: &Path, outcomes: &[Outcome]) -> Result<Scenario> {
+    Scenario::parse_with(&read_text(path)?, &path.display().to_string(), outcomes)
 }
 
 /// A scenario with its file's name, as a training recipe records it.

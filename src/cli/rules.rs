@@ -7,7 +7,7 @@ use valuespace_env::Scenario;
 use valuespace_gym::parallel_map;
 use valuespace_planners::{Accuracy, Model, Trajectory};
 use valuespace_symbolic::{Log, Theory};
-use valuespace_tabletop::{Agent, Episode, Settings, TRAJECTORY_LENGTH, ValueKind};
+use valuespace_tabletop::{Agent, Episode, Repertoire, Settings, TRAJECTORY_LENGTH, ValueKind};
 use valuespace_vfs::{GroundedSkills, Reading, Skills, Values};
 
 use super::export::export;
@@ -39,20 +39,28 @@ pub struct Rules {
 
 impl Rules {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
-        let (scenario, agent) = (self.scene.scenario()?, self.agent.load()?);
+        let agent = self.agent.load()?;
+        let scenario = self.scene.scenario(&agent)?;
+        let skills = agent.repertoire_for(self.values, &scenario)?;
         if let Some(folder) = &self.out {
-            self.export(&agent, &scenario, folder)?;
+            self.export(&agent, &skills, &scenario, folder)?;
         }
         match self.check {
-            Some(episodes) => self.check(&agent, &scenario, episodes, out),
-            None => Ok(write!(out, "{}", agent.strategy(self.values).theory()?)?),
+            Some(episodes) => self.check(&agent, &skills, &scenario, episodes, out),
+            None => Ok(write!(out, "{}", agent.strategy_for(&skills).theory()?)?),
         }
     }
 
-    fn export(&self, agent: &Agent, scenario: &Scenario, folder: &Path) -> Result<()> {
+    fn export(
+        &self,
+        agent: &Agent,
+        skills: &Repertoire,
+        scenario: &Scenario,
+        folder: &Path,
+    ) -> Result<()> {
         let settings = Settings { values: self.values, seed: self.seed, ..Settings::default() };
         let problem = Episode::new(agent, scenario, settings, 0)?.problem()?;
-        let theory = agent.strategy(self.values).theory()?;
+        let theory = agent.strategy_for(skills).theory()?;
         let (pddl, plan) = (theory.pddl(&problem)?, theory.pddl_plan(&problem)?);
         export(
             folder,
@@ -69,17 +77,17 @@ impl Rules {
     fn check(
         &self,
         agent: &Agent,
+        skills: &Repertoire,
         scenario: &Scenario,
         episodes: u64,
         out: &mut dyn Write,
     ) -> Result<()> {
-        let skills = agent.repertoire(self.values, scenario.block_names())?;
         let trajectories = parallel_map(self.threads.count(), 0..episodes, |index| {
             Ok(agent
-                .explore(&skills, scenario, TRAJECTORY_LENGTH, self.seed, index)?
-                .snapped(&skills))
+                .explore(skills, scenario, TRAJECTORY_LENGTH, self.seed, index)?
+                .snapped(skills))
         })?;
-        let (strategy, names) = (agent.strategy(self.values), skills.grounded().names());
+        let (strategy, names) = (agent.strategy_for(skills), skills.grounded().names());
         let mut model = strategy.model(skills.grounded(), skills.scale())?;
         // No rules of this kind can do much better than those that have seen the answers.
         let refitted =

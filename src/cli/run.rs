@@ -52,8 +52,8 @@ struct Played {
 
 impl Run {
     pub fn execute(&self, out: &mut dyn Write) -> Result<()> {
-        let scenario = self.setup.scene.scenario()?;
         let agent = self.setup.agent.load()?;
+        let scenario = self.setup.scene.scenario(&agent)?;
         let threads = self.threads.count();
         let settings = self.setup.settings();
         let script =
@@ -114,7 +114,8 @@ impl Run {
     fn read_plan(&self, path: &Path, agent: &Agent, scenario: &Scenario) -> Result<Vec<usize>> {
         let scenario = &Scenario { observe: Observe::State, ..scenario.clone() };
         let problem = Episode::new(agent, scenario, self.setup.settings(), 0)?.problem()?;
-        let pddl = agent.strategy(self.setup.values).theory()?.pddl(&problem)?;
+        let skills = agent.repertoire_for(self.setup.values, scenario)?;
+        let pddl = agent.strategy_for(&skills).theory()?.pddl(&problem)?;
         pddl.read_plan(&read_text(path)?).with_context(|| path.display().to_string())
     }
 

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use valuespace_env::{Observe, Scenario, Shift, Task};
-use valuespace_tabletop::{PlannerKind, Settings, ValueKind};
+use valuespace_tabletop::{Agent, PlannerKind, Settings, ValueKind};
 
-use super::options::{AgentChoice, one_of, read_scenario};
+use super::options::{AgentChoice, one_of, read_scenario_with};
 
 #[derive(Args, Clone, Debug, PartialEq)]
 pub struct SceneChoice {
     /// A built-in task
     #[arg(long, value_name = "NAME", default_value = "stow", ignore_case = true, value_parser = one_of(Task::ALL, Task::name))]
     pub task: Task,
-    /// A TOML file with blocks, a start and a goal, instead of a task
+    /// A TOML file with blocks, furniture, a start and a goal, instead of a task
     #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "blocks"])]
     pub scenario: Option<PathBuf>,
     /// Another goal, such as "on(red, blue), drawer_open" or "in_drawer(any), not holding(any)"
@@ -55,10 +55,15 @@ pub struct Setup {
 }
 
 impl SceneChoice {
-    pub fn scenario(&self) -> Result<Scenario> {
+    /// Its goal may name the skills that were added to `agent`.
+    pub fn scenario(&self, agent: &Agent) -> Result<Scenario> {
+        let outcomes = agent.outcomes();
         let mut scenario = match &self.scenario {
-            Some(path) => read_scenario(path)?,
-            None => Scenario::of_task(self.task, self.blocks).context("--blocks")?,
+            Some(path) => read_scenario_with(path, &outcomes)?,
+            None => Scenario {
+                outcomes,
+                ..Scenario::of_task(self.task, self.blocks).context("--blocks")?
+            },
         };
         scenario = scenario.with_shifts(&self.shift).context("--shift")?;
         if let Some(distractors) = self.distractors {

@@ -3,7 +3,7 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use valuespace_tabletop::{Assessment, assess};
+use valuespace_tabletop::{Assessment, SkillReport, assess};
 
 use super::options::{AgentChoice, Threads, progress_bar};
 
@@ -28,6 +28,16 @@ pub struct Skills {
 struct Table {
     format_version: u32,
     skills: Vec<Assessment>,
+    /// As they were measured when they were added, since their functions are not at hand.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    own_skills: Vec<Added>,
+}
+
+#[derive(Serialize)]
+struct Added {
+    name: String,
+    #[serde(flatten)]
+    report: SkillReport,
 }
 
 impl Skills {
@@ -35,11 +45,15 @@ impl Skills {
         let (agent, bar) = (self.agent.load()?, progress_bar("chains", self.chains));
         let skills = assess(&agent, self.chains, self.seed, self.threads.count(), || bar.inc(1))?;
         bar.finish_and_clear();
+        let added = agent
+            .own_skills()
+            .map(|it| Added { name: it.outcome().name().into(), report: it.report() });
+        let own_skills = Vec::from_iter(added);
         if self.json {
             return Ok(writeln!(
                 out,
                 "{}",
-                serde_json::to_string(&Table { format_version: 1, skills })?
+                serde_json::to_string(&Table { format_version: 1, skills, own_skills })?
             )?);
         }
         writeln!(out, "                  where possible and not yet done    on all chain states")?;
@@ -61,6 +75,10 @@ impl Skills {
                 "{name:17} {runs:5} {:7.1}% {calibration_error:18.3} {all_states:7} {calibration_error_all_states:18.3}",
                 100.0 * success
             )?;
+        }
+        for Added { name, report: SkillReport { runs, successes, .. } } in own_skills {
+            let success = 100.0 * successes as f32 / runs.max(1) as f32;
+            writeln!(out, "{name:17} {runs:5} {success:7.1}%  as measured when it was added")?;
         }
         Ok(())
     }

@@ -6,6 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 use valuespace_tabletop::{PlannerKind, Score, Settings, ValueKind};
 
+use crate::recording::caveat;
+
 #[derive(Serialize)]
 pub struct Summary {
     format_version: u32,
@@ -13,6 +15,9 @@ pub struct Summary {
     successes: usize,
     /// The episodes declared done whose goal does not hold.
     false_claims: usize,
+    /// The goal's added skills, whose values stood in for their functions in the score.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unchecked: Vec<String>,
     /// These two are over the successful episodes, and `None` without any.
     mean_skills: Option<f64>,
     mean_optimal_skills: Option<f64>,
@@ -39,6 +44,7 @@ impl Summary {
         decision_ms.sort_by(f64::total_cmp);
         Self {
             format_version: 1,
+            unchecked: scores.first().map(|score| score.unchecked.clone()).unwrap_or_default(),
             episodes: scores.len(),
             successes: successes.len(),
             false_claims: scores.iter().filter(|score| score.is_false_claim()).count(),
@@ -66,11 +72,16 @@ impl Summary {
             self.false_claims
         )?;
         if let (Some(used), Some(fewest)) = (self.mean_skills, self.mean_optimal_skills) {
-            writeln!(out, "skills     {used:.2} per success; the fewest possible is {fewest:.2}")?;
+            let bound = if self.unchecked.is_empty() { "" } else { "at least " };
+            writeln!(
+                out,
+                "skills     {used:.2} per success; the fewest possible is {bound}{fewest:.2}"
+            )?;
         }
         if let Some(median) = self.decision_ms {
             writeln!(out, "decision   {median:.2} ms (median)")?;
         }
+        caveat(&self.unchecked).iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         Ok(())
     }
 }

@@ -68,7 +68,7 @@ pub fn line(
         before: &record.before,
         predicted: record.plan.predicted.as_deref(),
         after: &record.after,
-        drawer_travel: scene.drawer.travel,
+        drawer_travel: scene.furniture.drawer().travel,
         hand: scene.hand.position.to_array(),
         objects: poses.collect(),
     };

@@ -1,192 +1,102 @@
-//! A trained agent, and the folder that it is stored in.
+//! A trained agent: its skills, what plans over them, and any perception.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use valuespace_agent::{PlannerKind, Strategy};
-use valuespace_env::robot::STILL;
-use valuespace_env::{Colour, Observe, Tabletop};
-use valuespace_gym::ActionSpace;
-use valuespace_gym::files::{read_limited, write_under_lock};
-use valuespace_nn::{Mlp, Networks, load_networks, save_networks};
-use valuespace_planners::{Planner, Policy};
-use valuespace_skills::Actor;
-use valuespace_symbolic::Theory;
+use anyhow::{Context, Result, ensure};
+use rand::RngExt;
+use valuespace_agent::{PlannerKind, Strategy, explore};
+use valuespace_env::{Cast, Colour, Ending, Observe, Outcome, Scenario, Tabletop};
+use valuespace_gym::stream;
+use valuespace_perception::Vision;
+use valuespace_planners::{Planner, Trajectory};
 use valuespace_vfs::{SkillSet, Skills, Values};
 
-use crate::PixelSkills;
-use crate::catalogue::{SKILLS, schemas};
-use crate::manifest::{MANIFEST, Manifest, Provenance, RULES, WEIGHTS};
-use crate::repertoire::{Repertoire, SkillNetworks, ValueKind};
-use valuespace_perception::{Net, Vision};
+use crate::catalogue::SKILLS;
+use crate::manifest::Provenance;
+use crate::networks::ValueKind;
+use crate::own::OwnSkill;
+use crate::pixel_skills::PixelSkills;
+use crate::repertoire::{Library, Repertoire};
+use crate::starts::SceneSource;
+use crate::vocabulary::Table;
 
-/// Each limit is over fifty times the size of the real file.
-const MAX_MANIFEST_BYTES: u64 = 1 << 20;
-const MAX_RULE_BYTES: u64 = 16 << 20;
-const MAX_WEIGHT_BYTES: u64 = 256 << 20;
+/// The value spaces that an agent has a strategy for.
+pub(crate) const SPACES: [(Table, ValueKind); 4] = [
+    (Table::Standard, ValueKind::Outcome),
+    (Table::Standard, ValueKind::Critic),
+    (Table::Furnished, ValueKind::Outcome),
+    (Table::Furnished, ValueKind::Critic),
+];
+
+pub(crate) fn space_name((table, kind): (Table, ValueKind)) -> String {
+    [if table == Table::Furnished { "furnished_" } else { "" }, kind.name()].concat()
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Agent {
-    pub(crate) skills: Arc<[SkillNetworks]>,
-    /// In the order of [`ValueKind::ALL`].
-    pub(crate) strategies: Vec<Strategy>,
+    pub(crate) library: Library,
+    /// In the order of [`SPACES`]. An agent of an earlier version has empty ones for furniture.
+    pub(crate) strategies: [Strategy; 4],
     pub(crate) vision: Option<Arc<Vision>>,
     pub provenance: Provenance,
 }
 
-/// As the files of its folder.
-impl Serialize for Agent {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.files().map_err(serde::ser::Error::custom)?.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Agent {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let [manifest, weights, rules] = <[Vec<u8>; 3]>::deserialize(deserializer)?;
-        Self::decode(&manifest, &weights, &rules).map_err(serde::de::Error::custom)
-    }
-}
-
 impl Agent {
-    /// The trained agent that is built into the program.
-    pub fn embedded() -> Result<Self> {
-        Self::decode(
-            include_bytes!("../embedded/manifest.json"),
-            include_bytes!("../embedded/weights.safetensors"),
-            include_bytes!("../embedded/rules.json"),
-        )
-        .context("cannot load the embedded agent")
-    }
-
-    pub fn load(folder: &Path) -> Result<Self> {
-        let load = || {
-            Self::decode(
-                &read_limited(&folder.join(MANIFEST), MAX_MANIFEST_BYTES)?,
-                &read_limited(&folder.join(WEIGHTS), MAX_WEIGHT_BYTES)?,
-                &read_limited(&folder.join(RULES), MAX_RULE_BYTES)?,
-            )
-        };
-        load().with_context(|| {
-            format!("cannot load the agent in {}; `valuespace train` makes one", folder.display())
-        })
-    }
-
-    /// The CRC-32 of its weights file.
-    pub fn checksum(&self) -> Result<u32> {
-        Ok(crc32fast::hash(&self.weights()?))
-    }
-
-    fn weights(&self) -> Result<Vec<u8>> {
-        let mut networks = Networks::new();
-        for (definition, SkillNetworks { actor, outcome, critic }) in
-            SKILLS.iter().zip(self.skills.iter())
-        {
-            networks.extend(
-                [("actor", &actor.net), ("outcome", outcome), ("critic", critic)]
-                    .map(|(role, net)| (format!("{}.{role}", definition.name), net.clone())),
-            );
-        }
-        for (kind, Strategy { model, policy, .. }) in ValueKind::ALL.iter().zip(&self.strategies) {
-            for (role, net) in [("model", model), ("policy", policy)] {
-                let name = format!("{role}.{}", kind.name());
-                networks.extend(net.as_deref().map(|net| (name, net.clone())));
-            }
-        }
-        let vision = Net::ALL.iter().zip(self.vision.iter().flat_map(|vision| &vision.0));
-        networks.extend(
-            vision.map(|(net, weights)| (format!("vision.{}", net.name()), weights.clone())),
-        );
-        save_networks(&networks)
-    }
-
-    /// Writes the manifest last, so a folder that has one is whole.
-    pub(crate) fn save(&self, folder: &Path) -> Result<()> {
-        let [manifest, weights, rules] = self.files()?;
-        write_under_lock(&folder.join(RULES), &rules)?;
-        write_under_lock(&folder.join(WEIGHTS), &weights)?;
-        write_under_lock(&folder.join(MANIFEST), &manifest)
-    }
-
-    fn files(&self) -> Result<[Vec<u8>; 3]> {
-        let weights = self.weights()?;
-        let rules =
-            serde_json::to_vec(&Vec::from_iter(self.strategies.iter().map(|it| &it.theory)))?;
-        let manifest = serde_json::to_string_pretty(&Manifest::new(
-            &weights,
-            &rules,
-            self.provenance.clone(),
-        ))? + "\n";
-        Ok([manifest.into(), weights, rules])
-    }
-
-    fn decode(manifest: &[u8], weights: &[u8], rules: &[u8]) -> Result<Self> {
-        let manifest = Manifest::read(manifest)?;
-        manifest.check(weights, rules)?;
-        let mut networks =
-            load_networks(weights).with_context(|| format!("{WEIGHTS} is damaged"))?;
-        let mut take = |name: String, check: &dyn Fn(&Mlp) -> Result<()>| {
-            let net = networks.remove(&name);
-            let net = net.with_context(|| format!("{WEIGHTS} lacks the network `{name}`"))?;
-            check(&net).with_context(|| format!("`{name}` in {WEIGHTS} does not fit"))?;
-            anyhow::Ok(net)
-        };
-        let mut skills = Vec::new();
-        for definition in &SKILLS {
-            let mut net = |role: &str, outputs| {
-                take(format!("{}.{role}", definition.name), &|net| {
-                    net.ensure_shape(definition.input_size(), outputs).and_then(|()| try_out(net))
-                })
-            };
-            let actor = Actor {
-                net: net("actor", STILL.len())?,
-                space: ActionSpace::Continuous(STILL.len()),
-            };
-            skills.push(SkillNetworks {
-                actor,
-                outcome: net("outcome", 2)?,
-                critic: net("critic", 1)?,
-            });
-        }
-        let theories: [Option<Arc<Theory>>; 2] =
-            serde_json::from_slice(rules).with_context(|| format!("{RULES} is damaged"))?;
-        let mut strategies = Vec::new();
-        for (kind, theory) in ValueKind::ALL.map(ValueKind::name).into_iter().zip(theories) {
-            let model = Some(take(format!("model.{kind}"), &try_out)?.into());
-            let mut policy = take(format!("policy.{kind}"), &try_out)?;
-            if manifest.format_version == 1 {
-                Policy::upgrade(&mut policy, &schemas());
-            }
-            strategies.push(Strategy { model, policy: Some(policy.into()), theory });
-        }
-        let mut vision = Vec::new();
-        for net in Net::ALL.into_iter().filter(|_| manifest.provenance.vision.is_some()) {
-            vision.push(take(format!("vision.{}", net.name()), &|it| net.design().check(it))?);
-        }
-        let vision = (!vision.is_empty()).then(|| Vision(vision).into());
-        let agent =
-            Self { skills: skills.into(), strategies, vision, provenance: manifest.provenance };
-        ValueKind::ALL.into_iter().try_for_each(|values| agent.check_planners(values))?;
-        Ok(agent)
-    }
-
-    /// Refuses at once, and by its file, what a planner would refuse in the middle of a run.
-    fn check_planners(&self, values: ValueKind) -> Result<()> {
-        let repertoire = self.repertoire(values, vec!["a".into(), "b".into()])?;
-        for kind in [PlannerKind::Mpc, PlannerKind::Policy] {
-            self.planner(kind, &repertoire).with_context(|| format!("{WEIGHTS} does not fit"))?;
-        }
-        let mut theory = self.strategy(values).theory.iter();
-        theory
-            .try_for_each(|theory| theory.check(&repertoire.grounded().names()))
-            .with_context(|| format!("{RULES} does not fit"))
-    }
-
-    /// Its skills for a scene with these blocks.
+    /// Its built-in skills for these blocks on the standard table.
     pub fn repertoire(&self, values: ValueKind, blocks: Vec<String>) -> Result<Repertoire> {
-        Repertoire::new(self.skills.clone(), values, blocks)
+        self.library.repertoire(Table::Standard, values, Cast::standard(blocks))
+    }
+
+    /// All its skills, for the things of `scenario`.
+    pub fn repertoire_for(&self, values: ValueKind, scenario: &Scenario) -> Result<Repertoire> {
+        ensure!(
+            scenario.furniture.is_none() || self.knows_furniture(),
+            "this agent knows only the standard drawer: `valuespace train` makes one for any furniture"
+        );
+        ensure!(
+            self.outcomes().starts_with(&scenario.outcomes),
+            "the scenario has the outcomes {:?}, but this agent's added skills are {:?}",
+            scenario.outcomes,
+            self.outcomes()
+        );
+        let has_own = !self.library.own.is_empty() && values == ValueKind::Outcome;
+        let table = if has_own || scenario.furniture.is_some() {
+            Table::Furnished
+        } else {
+            Table::Standard
+        };
+        self.library.repertoire(table, values, scenario.cast())
+    }
+
+    pub(crate) fn knows_furniture(&self) -> bool {
+        self.library.built_in.len() == SKILLS.len()
+    }
+
+    /// Scenes like those that it trained in.
+    pub(crate) fn scene_source(&self, scenario: Option<Scenario>) -> SceneSource {
+        let source = SceneSource::new(scenario);
+        if self.knows_furniture() { source } else { source.furnishing(0.0) }
+    }
+
+    /// The skills that were added to it.
+    pub fn own_skills(&self) -> impl Iterator<Item = &OwnSkill> {
+        self.library.own.iter().map(AsRef::as_ref)
+    }
+
+    /// Their outcomes, which a [`Scenario`] must have for its goal to name them.
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        self.own_skills().map(|skill| skill.outcome().clone()).collect()
+    }
+
+    /// Gives an added skill its function again, which its folder cannot hold. Episodes are then
+    /// scored by that.
+    pub fn with_function(mut self, outcome: Outcome) -> Result<Self> {
+        let known = self.outcomes();
+        let index = known.iter().position(|it| *it == outcome);
+        let index = index
+            .with_context(|| format!("this agent has no skill {outcome:?}, only {known:?}"))?;
+        Arc::make_mut(&mut self.library.own[index]).design.outcome = outcome;
+        Ok(self)
     }
 
     /// `repertoire` on pixel observations, among blocks of these colours.
@@ -207,15 +117,31 @@ impl Agent {
 
     /// A planner for one episode with `repertoire`.
     pub fn planner(&self, kind: PlannerKind, repertoire: &Repertoire) -> Result<Box<dyn Planner>> {
-        self.strategy(repertoire.kind()).planner(kind, repertoire.grounded(), repertoire.scale(), 0)
+        self.strategy_for(repertoire).planner(kind, repertoire.grounded(), repertoire.scale(), 0)
     }
 
+    /// For the built-in skills on the standard table.
     pub fn strategy(&self, values: ValueKind) -> &Strategy {
         &self.strategies[values as usize]
     }
-}
 
-/// Fails for a dense network whose layers do not fit together.
-fn try_out(net: &Mlp) -> Result<()> {
-    net.predict(&vec![0.0; net.inputs()]).map(drop)
+    pub fn strategy_for(&self, repertoire: &Repertoire) -> &Strategy {
+        &self.strategies[2 * repertoire.vocabulary.table as usize + repertoire.kind() as usize]
+    }
+
+    /// Trajectory `index` of a seed: up to `runs` random skills among those that read "can".
+    pub fn explore(
+        &self,
+        repertoire: &Repertoire,
+        scenario: &Scenario,
+        runs: usize,
+        seed: u64,
+        index: u64,
+    ) -> Result<Trajectory> {
+        let rng = &mut stream(seed, "walk", index);
+        let tabletop = Tabletop::new(scenario.clone(), Ending::Never, rng.random())?;
+        let observation = tabletop.observation();
+        let skills = self.skills_for(repertoire.clone(), &tabletop)?;
+        explore(tabletop, observation, skills, runs, rng)
+    }
 }

@@ -3,14 +3,17 @@
 use anyhow::Result;
 use rand::seq::IndexedRandom;
 use serde::Serialize;
-use valuespace_env::{Fact, Scene, Situation, World};
+use valuespace_env::observation::Percept;
+use valuespace_env::{Fact, Scenario, Scene, World};
 use valuespace_gym::{parallel_map, stream};
 use valuespace_skills::{OUTCOME_DISCOUNT, calibration_error};
 
-use crate::catalogue::{SKILLS, SkillDef, schema_of};
-use crate::rollouts::{Rollouts, Stopping, inputs};
-use crate::starts::{SceneSource, facts_about, possible_outcomes};
-use crate::{Agent, ValueKind};
+use crate::agent::Agent;
+use crate::attempt::{Attempt, Stopping};
+use crate::catalogue::{SKILLS, SkillDef};
+use crate::networks::ValueKind;
+use crate::rollouts::Rollouts;
+use crate::starts::{facts_about, possible_outcomes};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Assessment {
@@ -31,7 +34,7 @@ struct Measured {
     all: Vec<(f32, f32)>,
 }
 
-/// Runs `chains` random chains, then every skill from every state that they left behind, with one
+/// Runs `chains` random chains, then every built-in skill from every state that they left behind, with one
 /// random choice of blocks per state.
 pub fn assess(
     agent: &Agent,
@@ -40,11 +43,11 @@ pub fn assess(
     threads: usize,
     on_chain: impl Fn() + Sync,
 ) -> Result<Vec<Assessment>> {
-    let rollouts = Rollouts { skills: &agent.skills, stopping: Stopping::AsInUse };
-    let source = SceneSource::new(None);
+    let rollouts = Rollouts { skills: &agent.library.built_in, stopping: Stopping::AsInUse };
+    let source = agent.scene_source(None);
     let per_chain = parallel_map(threads, 0..chains, |chain| {
         let mut rng = stream(seed, "assessment", chain);
-        let mut measured = vec![Measured::default(); SKILLS.len()];
+        let mut measured = vec![Measured::default(); rollouts.skills.len()];
         for scene in rollouts.chain(source.draw(&mut rng)?, 0.0, &mut rng)? {
             for (skill, measured) in SKILLS.iter().zip(&mut measured) {
                 if let Some(&outcome) = possible_outcomes(skill.outcome, &scene).choose(&mut rng) {
@@ -74,22 +77,43 @@ pub fn assess(
             all_states: all.len(),
         }
     };
-    Ok(SKILLS.iter().enumerate().map(summarise).collect())
+    Ok(SKILLS[..rollouts.skills.len()].iter().enumerate().map(summarise).collect())
 }
 
 /// A skill's value in `scene`, and what it should have been in view of one real run.
 fn measure(rollouts: Rollouts, scene: &Scene, outcome: Fact) -> Result<(f32, f32)> {
-    let value = rollouts.skills[schema_of(outcome.predicate)]
-        .values(ValueKind::Outcome, &inputs(scene, outcome)?)?[0];
+    let attempt = rollouts.attempt(outcome, scene)?;
+    let inputs = attempt.view(&Percept::of(scene)?)?.inputs;
+    let value = attempt.networks().values(ValueKind::Outcome, &inputs)?[0];
     if outcome.holds(scene) {
         return Ok((value, 1.0));
     }
     // A run that gave up because its value was low would only confirm that value.
-    let is_possible = Situation::of(scene).allows(outcome);
-    let rollouts = Rollouts {
-        stopping: if is_possible { Stopping::AsInUse } else { Stopping::Persistent },
-        ..rollouts
-    };
-    let succeeded = rollouts.attempt(&mut World::new(scene.clone()), outcome, |_| {})?;
+    let is_possible = possible_outcomes(outcome.predicate, scene).contains(&outcome);
+    let stopping = if is_possible { Stopping::AsInUse } else { Stopping::Persistent };
+    let succeeded = attempt.run(&mut World::new(scene.clone()), stopping, |_, _, _| Ok(()))?;
     Ok((value, OUTCOME_DISCOUNT * f32::from(succeeded)))
+}
+
+impl Agent {
+    /// The states that one random chain of its built-in skills leaves behind, among some of the
+    /// blocks of `scenario` and all its other objects, on the standard table.
+    pub fn hand_off_states(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        chain: u64,
+    ) -> Result<Vec<Scene>> {
+        let (source, rng) =
+            (self.scene_source(Some(scenario.clone())), &mut stream(seed, "assessment", chain));
+        let rollouts = Rollouts { skills: &self.library.built_in, stopping: Stopping::AsInUse };
+        rollouts.chain(source.furnishing(0.0).draw(rng)?, 0.0, rng)
+    }
+
+    /// Whether one run of the built-in skill with this outcome succeeds from `scene`.
+    pub fn succeeds(&self, outcome: Fact, scene: &Scene) -> Result<bool> {
+        let rollouts = Rollouts { skills: &self.library.built_in, stopping: Stopping::AsInUse };
+        let attempt = rollouts.attempt(outcome, scene)?;
+        attempt.run(&mut World::new(scene.clone()), Stopping::AsInUse, |_, _, _| Ok(()))
+    }
 }

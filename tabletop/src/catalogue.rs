@@ -1,15 +1,18 @@
-//! The tabletop's skills as data. Adding a skill adds a row.
+//! The built-in skills as data.
 
-use valuespace_env::geometry::WORK_AREA;
-use valuespace_env::observation::Sight;
-use valuespace_env::{Fact, Object, Predicate, Scene};
+use valuespace_env::geometry::{WIDE_AREA, WORK_AREA};
+use valuespace_env::observation::Percept;
+use valuespace_env::{Fact, Predicate, Scene};
 use valuespace_gym::Rng;
 use valuespace_skills::PpoConfig;
-use valuespace_vfs::{GroundedSkill, Schema};
 
-use crate::features::{Feature, FeatureFrame, Frame};
+use crate::features::{self, Feature, Frame};
+use crate::free_spots::{others, spot_in};
 use crate::head_starts;
-use crate::height_map::{others, tray_spot};
+use crate::view::{View, blank_percept};
+
+/// The first this many skills are all that the standard table needs.
+pub const STANDARD_SKILLS: usize = Predicate::STANDARD.len();
 
 pub struct SkillDef {
     pub name: &'static str,
@@ -24,51 +27,49 @@ pub struct SkillDef {
     /// Moves a start state closer to the outcome: all the way at grade 0, not at all at 1.
     pub(crate) head_start: fn(&mut Scene, Fact, f32, &mut Rng),
     /// What the training reward asks for beyond success, so that the next skill has room to work.
-    pub(crate) is_neat: fn(&Scene, &[usize]) -> bool,
+    pub(crate) is_neat: fn(&Scene, [usize; 2]) -> bool,
 }
 
 impl SkillDef {
-    pub(crate) fn view<'a>(&self, sight: &'a Sight, blocks: &'a [usize]) -> FeatureFrame<'a> {
-        FeatureFrame::new(self.frame, self.features, sight, blocks)
+    pub(crate) fn view(&self, percept: &Percept, outcome: Fact) -> View {
+        features::view(self.frame, self.features, percept, outcome)
     }
 
     /// The number of inputs to each of its networks.
     pub(crate) fn input_size(&self) -> usize {
-        let hand = valuespace_env::robot::Hand::at_rest(valuespace_env::Vec3::ZERO, 0.0, 0.0);
-        let sight = Sight {
-            hand,
-            drawer: Default::default(),
-            objects: vec![valuespace_env::Object::block([0.0; 3]); 2],
-        };
-        self.view(&sight, &[0, 1][..self.outcome.arity()]).inputs().len()
+        self.view(&blank_percept(), self.outcome.about(&[0, 1])).inputs.len()
     }
 
     /// How it is trained, for a run of `total_steps`.
     pub fn ppo_config(&self, total_steps: usize) -> PpoConfig {
-        PpoConfig {
-            total_steps,
-            hidden: vec![128, 128],
-            rollout_steps: 64,
-            epochs: 4,
-            batch: 512,
-            learning_rate: 2e-3,
-            gamma: 0.98,
-            lambda: 0.6,
-            noise: [0.35, 0.15],
-            ..Default::default()
-        }
+        ppo_config(total_steps)
+    }
+}
+
+pub(crate) fn ppo_config(total_steps: usize) -> PpoConfig {
+    PpoConfig {
+        total_steps,
+        hidden: vec![128, 128],
+        rollout_steps: 64,
+        epochs: 4,
+        batch: 512,
+        learning_rate: 2e-3,
+        gamma: 0.98,
+        lambda: 0.6,
+        noise: [0.35, 0.15],
+        ..Default::default()
     }
 }
 
 /// In the order of the axes of `Z`.
-pub static SKILLS: [SkillDef; 7] = [
+pub static SKILLS: [SkillDef; 10] = [
     SkillDef {
         name: "open_drawer",
         outcome: Predicate::DrawerOpen,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 450_000,
-        frame: Frame::Table,
+        training_steps: 600_000,
+        frame: Frame::Piece,
         features: &[Feature::Hand, Feature::Drawer, Feature::Handle, Feature::AroundHand],
         head_start: head_starts::at_handle,
         is_neat: |_, _| true,
@@ -78,8 +79,8 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::DrawerClosed,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 450_000,
-        frame: Frame::Table,
+        training_steps: 600_000,
+        frame: Frame::Piece,
         features: &[Feature::Hand, Feature::Drawer, Feature::Handle, Feature::AroundHand],
         head_start: head_starts::at_handle,
         is_neat: |_, _| true,
@@ -89,7 +90,7 @@ pub static SKILLS: [SkillDef; 7] = [
         outcome: Predicate::Holding,
         max_steps: 70,
         follow_through: 0,
-        training_steps: 2_500_000,
+        training_steps: 2_800_000,
         frame: Frame::Hand,
         features: &[
             Feature::Hand,
@@ -110,29 +111,23 @@ pub static SKILLS: [SkillDef; 7] = [
         max_steps: 60,
         follow_through: 3,
         training_steps: 900_000,
-        frame: Frame::Table,
+        frame: Frame::Piece,
         features: &[
             Feature::Hand,
             Feature::Drawer,
             Feature::Subject,
-            Feature::Tray,
+            Feature::Inside,
             Feature::AroundSubject,
         ],
-        head_start: head_starts::over_tray,
-        is_neat: |scene, blocks| {
-            // Anywhere with room would do for four blocks, but would leave none for a sixth.
-            let block = &scene.objects[blocks[0]];
-            let (spot, _) =
-                tray_spot(scene.drawer.tray(), block, others(&scene.objects, Some(blocks[0])));
-            spot.distance(block.position.truncate()) < 0.02
-        },
+        head_start: head_starts::over_piece,
+        is_neat: is_at_free_spot,
     },
     SkillDef {
         name: "place_on_counter",
         outcome: Predicate::OnCounter,
         max_steps: 60,
         follow_through: 3,
-        training_steps: 350_000,
+        training_steps: 600_000,
         frame: Frame::Table,
         features: &[
             Feature::Hand,
@@ -144,7 +139,7 @@ pub static SKILLS: [SkillDef; 7] = [
         ],
         head_start: head_starts::over_counter,
         is_neat: |scene, blocks| {
-            is_in_work_area(&scene.objects[blocks[0]]) && has_finger_room(scene, blocks[0])
+            is_out_of_the_way(scene, blocks[0]) && has_finger_room(scene, blocks[0])
         },
     },
     SkillDef {
@@ -180,23 +175,50 @@ pub static SKILLS: [SkillDef; 7] = [
             scene.objects[blocks[0]].distance_to(&scene.objects[blocks[1]]) < 0.066
         },
     },
+    SkillDef {
+        name: "press",
+        outcome: Predicate::Pressed,
+        max_steps: 60,
+        follow_through: 3,
+        training_steps: 250_000,
+        frame: Frame::Piece,
+        features: &[Feature::Hand, Feature::Button, Feature::AroundHand],
+        head_start: head_starts::over_button,
+        is_neat: |_, _| true,
+    },
+    SkillDef {
+        name: "place_in_bin",
+        outcome: Predicate::InBin,
+        max_steps: 60,
+        follow_through: 3,
+        training_steps: 800_000,
+        frame: Frame::Piece,
+        features: &[Feature::Hand, Feature::Subject, Feature::Inside, Feature::AroundSubject],
+        head_start: head_starts::over_piece,
+        is_neat: is_at_free_spot,
+    },
+    SkillDef {
+        name: "place_in_region",
+        outcome: Predicate::InRegion,
+        max_steps: 60,
+        follow_through: 3,
+        training_steps: 500_000,
+        frame: Frame::Piece,
+        features: &[Feature::Hand, Feature::Subject, Feature::Inside, Feature::AroundSubject],
+        head_start: head_starts::over_piece,
+        is_neat: is_at_free_spot,
+    },
 ];
 
-pub fn schemas() -> Vec<Schema> {
-    SKILLS.iter().map(|skill| Schema::new(skill.name, skill.outcome.arity())).collect()
+/// The index in [`SKILLS`] of the skill with this outcome, if there is one.
+pub(crate) fn schema_of(outcome: Predicate) -> Option<usize> {
+    SKILLS.iter().position(|skill| skill.outcome == outcome)
 }
 
-/// The fact that a skill brings about.
-pub(crate) fn outcome_of(skill: &GroundedSkill) -> Fact {
-    SKILLS[skill.schema].outcome.of(&skill.arguments)
-}
-
-/// The index in [`SKILLS`] of the skill with this outcome.
-pub fn schema_of(outcome: Predicate) -> usize {
-    SKILLS
-        .iter()
-        .position(|skill| skill.outcome == outcome)
-        .expect("every predicate is some skill's outcome")
+/// Anywhere with room would do for four blocks in a drawer, but would leave none for a sixth.
+fn is_at_free_spot(scene: &Scene, [block, piece]: [usize; 2]) -> bool {
+    let (spot, _) = spot_in(&scene.furniture[piece], &scene.objects, block);
+    (spot - scene.objects[block].position).truncate().length() < 0.02
 }
 
 fn has_finger_room(scene: &Scene, block: usize) -> bool {
@@ -205,6 +227,9 @@ fn has_finger_room(scene: &Scene, block: usize) -> bool {
         .all(|other| placed.distance_to(other) > placed.radius() + other.radius() + 0.004)
 }
 
-fn is_in_work_area(block: &Object) -> bool {
-    WORK_AREA.depth(block.position.truncate()) > -0.02
+fn is_out_of_the_way(scene: &Scene, block: usize) -> bool {
+    let (block, furniture) = (&scene.objects[block], &scene.furniture);
+    let area = if furniture.is_standard() { WORK_AREA } else { WIDE_AREA };
+    area.depth(block.position.truncate()) > -0.02
+        && furniture.room(block.position, block.radius()) > -0.018
 }

@@ -3,7 +3,7 @@
 //! The agent's side gets observations alone. Simulator truth is used here for the budget, the
 //! disturbances and the score.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use valuespace_env::robot::{Command, STILL};
 use valuespace_env::{
     CONTROL_PERIOD, Colour, Condition, Disturbance, Disturber, Ending, Observe, Scenario, Scene,
@@ -52,6 +52,8 @@ pub struct Score {
     pub verdict: Option<Verdict>,
     /// The conditions of the goal that are false in the simulator.
     pub unmet: Vec<Condition>,
+    /// The goal's outcomes whose functions were not at hand, so that their values stood in for them.
+    pub unchecked: Vec<String>,
     pub skills: usize,
     /// The shortest plan, plus the skills that disturbances cost.
     pub fewest_skills: usize,
@@ -83,7 +85,7 @@ pub type Equipment = (Box<dyn SkillSet>, Box<dyn Planner>, Goal);
 
 impl Agent {
     fn equipment(&self, env: &Tabletop, settings: Settings) -> Result<Equipment> {
-        let repertoire = self.repertoire(settings.values, env.scenario().block_names())?;
+        let repertoire = self.repertoire_for(settings.values, env.scenario())?;
         let planner = self.planner(settings.planner, &repertoire)?;
         let goal = repertoire.goal(&env.problem().goal)?;
         Ok((self.skills_for(repertoire, env)?, planner, goal))
@@ -253,12 +255,10 @@ impl Episode {
     /// Takes at most one control step. Once the episode has ended, it repeats the score.
     pub fn advance(&mut self) -> Result<Event> {
         match &mut self.stopped {
-            Some(Stopped { verdict, still_steps: 0 }) => Ok(Event::Ended(Score {
-                verdict: verdict.clone(),
-                unmet: self.env.unmet().cloned().collect(),
-                skills: self.ledger.runs,
-                fewest_skills: self.ledger.fewest_skills(self.env.problem()),
-            })),
+            Some(Stopped { verdict, still_steps: 0 }) => {
+                let verdict = verdict.clone();
+                self.score(verdict).map(Event::Ended)
+            }
             Some(Stopped { still_steps, .. }) => {
                 *still_steps -= 1;
                 self.drive(STILL)
@@ -285,6 +285,28 @@ impl Episode {
                 return Ok(score);
             }
         }
+    }
+
+    fn score(&mut self, verdict: Option<Verdict>) -> Result<Score> {
+        let (cast, mut unmet, mut unchecked) = (self.env.scenario().cast(), Vec::new(), Vec::new());
+        for condition in self.env.problem().goal.clone() {
+            let truths = condition.formula().try_map(|&fact| {
+                if let Some(holds) = cast.holds(fact, self.scene())? {
+                    return Ok(holds);
+                }
+                unchecked.extend(cast.outcome(fact.predicate).map(|it| it.name().to_owned()));
+                let name = fact.named(&cast);
+                let axis = self.grounded().names().iter().position(|it| *it == name);
+                let axis = axis.with_context(|| format!("no skill has the outcome `{name}`"))?;
+                Ok(self.values()?[axis] >= self.scale().done)
+            })?;
+            unmet.extend((!truths.holds(|&truth| truth)).then_some(condition));
+        }
+        unchecked.sort();
+        unchecked.dedup();
+        let (skills, fewest_skills) =
+            (self.ledger.runs, self.ledger.fewest_skills(self.env.problem()));
+        Ok(Score { verdict, unmet, unchecked, skills, fewest_skills })
     }
 
     fn step(&mut self, action: &Action) -> Result<Event> {

@@ -1,6 +1,7 @@
-//! Turns an observation into one skill's inputs: geometry relative to the hand and to the skill's
-//! own blocks. Their number does not depend on how many objects there are.
+//! The designed inputs of the built-in skills: geometry relative to the hand and to the skill's own
+//! arguments. Their number does not depend on how many objects or pieces of furniture there are.
 
+use valuespace_env::bearings::{doubled, face, relative, ring, squash};
 use valuespace_env::facts::{
     CLOSED_TRAVEL, LIFT_HEIGHT, NEAR_DISTANCE, OPEN_TRAVEL, PRESS_FORCE, REST_SPEED, REST_SPIN,
     STACK_OFFSET,
@@ -8,15 +9,14 @@ use valuespace_env::facts::{
 use valuespace_env::geometry::{
     CABINET, DRAWER_TRAVEL, HANDLE, REACH, Slab, TRAY, WORK_AREA, heading,
 };
-use valuespace_env::observation::Sight;
-use valuespace_env::robot::{Command, GRIP_FORCE, MAX_OPENING};
-use valuespace_env::{Object, Vec2, Vec3};
+use valuespace_env::observation::Percept;
+use valuespace_env::{Drawer, Fact, Kind, Object, Piece, Vec2, Vec3};
 
-use crate::height_map::{ENOUGH_ROOM, HeightMap, counter_spot, others, tray_spot};
-use valuespace_env::bearings::{doubled, face, relative, ring, squash};
+use crate::free_spots::{ENOUGH_ROOM, others, spot_in, spot_on_counter};
+use crate::height_map::HeightMap;
+use crate::view::{SPEED, View};
 
-/// The direction that a skill calls `x`, in its inputs and its actions. Turning the world to suit
-/// the job means that one lesson serves every direction.
+/// The direction that a skill calls `x`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Frame {
     Table,
@@ -24,18 +24,22 @@ pub(crate) enum Frame {
     Hand,
     /// From the first block to the second.
     Line,
+    /// That of its piece of furniture.
+    Piece,
 }
 
 /// A group of inputs. The *subject* is a skill's first block and the *partner* its second.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Feature {
     Hand,
+    /// The skill's own drawer, or else the one nearest to the subject.
     Drawer,
     Handle,
+    Button,
     Subject,
     Partner,
-    /// The subject against the drawer's walls and its nearest free spot.
-    Tray,
+    /// The subject against the sides of a drawer, bin or region, and the nearest free spot in it.
+    Inside,
     /// The subject against the work area.
     Counter,
     /// The subject against the counter's nearest free spot.
@@ -49,102 +53,80 @@ pub(crate) enum Feature {
     Path,
 }
 
-/// The top speed of the hand along one axis, in metres per second.
-const SPEED: f32 = 0.4;
-
-/// One skill's point of view.
-pub(crate) struct FeatureFrame<'a> {
-    features: &'a [Feature],
-    sight: &'a Sight,
-    blocks: &'a [usize],
-    forward: Vec2,
+/// What a skill with this frame and these features sees, when it is to bring about `outcome`.
+pub(crate) fn view(frame: Frame, features: &[Feature], percept: &Percept, outcome: Fact) -> View {
+    let call = Call { percept, outcome };
+    let mut seen = View::facing(match frame {
+        Frame::Table => Vec2::X,
+        Frame::Hand => heading(percept.hand.yaw),
+        Frame::Line => {
+            (call.block(1).position - call.block(0).position).truncate().normalize_or(Vec2::X)
+        }
+        Frame::Piece => call.piece().axis,
+    });
+    seen.inputs.reserve(128);
+    let height_map = HeightMap::new(percept, call.subject_index().as_slice());
+    for feature in features {
+        let view = &mut seen;
+        match feature {
+            Feature::Hand => view.add_hand(percept, call.subject_index()),
+            Feature::Drawer => call.drawer(view),
+            Feature::Handle => call.handle(view),
+            Feature::Button => call.button(view),
+            Feature::Subject => call.subject(view),
+            Feature::Partner => call.partner(view),
+            Feature::Inside => call.inside(view),
+            Feature::Counter => call.counter(view),
+            Feature::CounterSpot => call.counter_spot(view),
+            Feature::AroundHand => around(percept.hand.position, &height_map, view),
+            Feature::AroundSubject => call.around_subject(&height_map, view),
+            Feature::GraspRoom => call.grasp_room(&height_map, view),
+            Feature::Path => call.path(view),
+        }
+    }
+    seen
 }
 
-impl<'a> FeatureFrame<'a> {
-    pub fn new(
-        frame: Frame,
-        features: &'a [Feature],
-        sight: &'a Sight,
-        blocks: &'a [usize],
-    ) -> Self {
-        let forward = match frame {
-            Frame::Table => Vec2::X,
-            Frame::Hand => heading(sight.hand.yaw),
-            Frame::Line => (sight.objects[blocks[1]].position - sight.objects[blocks[0]].position)
-                .truncate()
-                .normalize_or(Vec2::X),
-        };
-        Self { features, sight, blocks, forward }
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    percept: &'a Percept,
+    outcome: Fact,
+}
+
+impl<'a> Call<'a> {
+    fn block(self, argument: usize) -> &'a Object {
+        &self.percept.objects[self.outcome.arguments[argument]]
     }
 
-    /// Turns an action in the skill's frame into a command in the table's.
-    pub fn command(&self, [x, y, z, turn, grip]: Command) -> Command {
-        let sideways = self.forward.rotate(Vec2::new(x, y));
-        let sideways = sideways / sideways.abs().max_element().max(1.0);
-        [sideways.x, sideways.y, z, turn, grip]
+    fn subject_index(self) -> Option<usize> {
+        self.outcome.blocks().first().copied()
     }
 
-    pub fn inputs(&self) -> Vec<f32> {
-        let mut out = Vec::with_capacity(128);
-        let height_map = HeightMap::new(self.sight, self.blocks.first().copied());
-        for feature in self.features {
-            match feature {
-                Feature::Hand => self.hand(&mut out),
-                Feature::Drawer => self.drawer(&mut out),
-                Feature::Handle => self.handle(&mut out),
-                Feature::Subject => self.subject(&mut out),
-                Feature::Partner => self.partner(&mut out),
-                Feature::Tray => self.tray(&mut out),
-                Feature::Counter => self.counter(&mut out),
-                Feature::CounterSpot => self.counter_spot(&mut out),
-                Feature::AroundHand => self.around(self.sight.hand.position, &height_map, &mut out),
-                Feature::AroundSubject => self.around_subject(&height_map, &mut out),
-                Feature::GraspRoom => self.grasp_room(&height_map, &mut out),
-                Feature::Path => self.path(&mut out),
-            }
-        }
-        out.iter_mut().for_each(|input| *input = input.clamp(-INPUT_LIMIT, INPUT_LIMIT));
-        out
-    }
-
-    fn block(&self, argument: usize) -> &Object {
-        &self.sight.objects[self.blocks[argument]]
+    fn piece(self) -> &'a Piece {
+        &self.percept.furniture[self.outcome.arguments[self.outcome.predicate.arity()]]
     }
 
     /// The objects other than the subject.
-    fn bystanders(&self) -> impl Iterator<Item = &Object> {
-        others(&self.sight.objects, self.blocks.first().copied())
+    fn bystanders(self) -> impl Iterator<Item = &'a Object> {
+        others(&self.percept.objects, self.subject_index())
     }
 
-    fn in_frame(&self, vector: Vec3) -> Vec3 {
-        relative(vector.truncate(), self.forward).extend(vector.z)
+    /// The drawer or bin that `point` is deepest in, or nearest to.
+    fn container_at(self, point: Vec3) -> Option<&'a Piece> {
+        let walled =
+            self.percept.furniture.iter().filter(|it| matches!(it.kind, Kind::Drawer | Kind::Bin));
+        walled.max_by(|a, b| a.depth(point).total_cmp(&b.depth(point)))
     }
 
-    /// An offset coarsely, finely, and as a distance seen from above.
-    fn offset(&self, offset: Vec3, out: &mut Vec<f32>) {
-        let offset = self.in_frame(offset);
-        out.extend(offset.to_array().map(|part| 2.0 * squash(part, 0.15)));
-        out.extend(offset.to_array().map(|part| squash(part, 0.015)));
-        out.push(2.0 * squash(offset.truncate().length(), 0.04) - 1.0);
-    }
-
-    fn hand(&self, out: &mut Vec<f32>) {
-        let hand = &self.sight.hand;
-        out.extend([
-            hand.position.z * 10.0 - 1.0,
-            2.0 * hand.opening / MAX_OPENING - 1.0,
-            2.0 * hand.grip_target / MAX_OPENING - 1.0,
-        ]);
-        out.extend((self.in_frame(hand.velocity) / (2.0 * SPEED)).to_array());
-        out.extend(hand.finger_force.map(|force| squash(force, GRIP_FORCE / 2.0)));
-        out.extend(doubled(relative(heading(hand.yaw), self.forward)).to_array());
-        let squeeze = |object: &Object| object.finger_force[0].min(object.finger_force[1]);
-        out.push(2.0 * squash(self.bystanders().map(squeeze).fold(0.0, f32::max), PRESS_FORCE));
-    }
-
-    fn drawer(&self, out: &mut Vec<f32>) {
-        let drawer = self.sight.drawer;
-        out.extend([
+    fn drawer(self, view: &mut View) {
+        let piece = match self.outcome.piece() {
+            Some(_) => Some(self.piece()),
+            None => self.container_at(self.block(0).position),
+        };
+        // A bin is like a drawer that is always open.
+        let open = Drawer { travel: DRAWER_TRAVEL, speed: 0.0 };
+        let drawer = piece.filter(|it| it.kind == Kind::Drawer).map_or(open, |it| it.drawer);
+        view.add([
             2.0 * drawer.travel / DRAWER_TRAVEL - 1.0,
             squash(drawer.travel - OPEN_TRAVEL, 0.005),
             squash(drawer.travel - CLOSED_TRAVEL, 0.003),
@@ -152,41 +134,49 @@ impl<'a> FeatureFrame<'a> {
         ]);
     }
 
-    fn handle(&self, out: &mut Vec<f32>) {
-        let travel = self.sight.drawer.travel;
-        self.offset(HANDLE[1].slid(travel).centre().with_x(0.0) - self.sight.hand.position, out);
-        // What could jam the drawer: something tall in it, or anything in its way.
+    fn handle(self, view: &mut View) {
+        let (Percept { hand, furniture, objects }, piece) = (self.percept, self.piece());
+        view.add_offset(piece.contact_point() - hand.position);
+        // What could jam the drawer: its lock, something tall in it, or anything in its way.
         let tallest_over = |area: Slab| {
-            let standing = self.sight.objects.iter().filter(|object| {
-                area.depth(object.position.truncate()) > 0.0 && object.bottom() < TRAY.max.z + 0.005
+            let standing = objects.iter().filter(|object| {
+                area.depth(piece.to_local(object.position)) > 0.0
+                    && object.bottom() < TRAY.max.z + 0.005
             });
             standing.map(Object::top).fold(0.0, f32::max)
         };
-        let tray = self.sight.drawer.tray();
-        out.push(squash((tallest_over(tray) - TRAY.max.z).max(0.0), 0.005));
-        out.push(squash(
-            tallest_over(Slab {
-                min: HANDLE[0].slid(DRAWER_TRAVEL).min.with_x(tray.min.x),
-                max: tray.max.with_y(tray.min.y),
-            }),
-            0.02,
-        ));
+        let tray = piece.inside();
+        let way = Slab {
+            min: HANDLE[0].slid(DRAWER_TRAVEL).min.with_x(tray.min.x),
+            max: tray.max.with_y(tray.min.y),
+        };
+        let lock = 2.0 * f32::from(furniture.is_locked(self.outcome.arguments[0]));
+        let sticking_out = squash((tallest_over(tray) - TRAY.max.z).max(0.0), 0.005);
+        view.add([sticking_out.max(lock), squash(tallest_over(way), 0.02)]);
+    }
+
+    fn button(self, view: &mut View) {
+        view.add_offset(self.piece().contact_point() - self.percept.hand.position);
+        view.add([2.0 * f32::from(self.piece().is_pressed) - 1.0]);
     }
 
     /// How a block lies, and what could keep it from being used.
-    fn condition(&self, argument: usize, out: &mut Vec<f32>) {
+    fn condition(self, argument: usize, view: &mut View) {
         let block = self.block(argument);
-        let (spot, bottom) = (block.position.truncate(), block.bottom());
-        out.extend([bottom * 10.0, squash(bottom, 0.004), squash(block.tilt(), 0.15)]);
-        out.extend([
+        let (position, bottom) = (block.position, block.bottom());
+        view.add([bottom * 10.0, squash(bottom, 0.004), squash(block.tilt(), 0.15)]);
+        view.add([
             squash(block.velocity.length(), REST_SPEED),
             squash(block.spin.length(), REST_SPIN),
         ]);
-        out.extend(block.finger_force.map(|force| squash(force, PRESS_FORCE)));
-        out.extend(
-            [self.sight.drawer.tray(), CABINET[0]]
-                .map(|area| squash(area.depth(spot).max(-0.03), 0.02)),
-        );
+        view.add(block.finger_force.map(|force| squash(force, PRESS_FORCE)));
+        let furniture = &self.percept.furniture;
+        let roofs = furniture
+            .of_kind(Kind::Drawer)
+            .map(|it| CABINET[0].depth(furniture[it].to_local(position)));
+        let depths =
+            [self.container_at(position).map(|it| it.depth(position)), roofs.reduce(f32::max)];
+        view.add(depths.map(|depth| squash(depth.unwrap_or(-1.0).max(-0.03), 0.02)));
         let cover = |other: &Object| {
             let is_resting_above = (other.bottom() - block.top()).abs() < 0.01;
             if is_resting_above {
@@ -195,103 +185,103 @@ impl<'a> FeatureFrame<'a> {
                 0.0
             }
         };
-        out.push(2.0 * self.bystanders().map(cover).fold(0.0, f32::max));
+        view.add([2.0 * self.bystanders().map(cover).fold(0.0, f32::max)]);
     }
 
-    fn subject(&self, out: &mut Vec<f32>) {
-        let (block, hand) = (self.block(0), &self.sight.hand);
-        self.offset(block.position - hand.position, out);
-        self.condition(0, out);
-        out.extend(doubled(doubled(relative(face(block), heading(hand.yaw)))).to_array());
-        out.push(squash(block.bottom() - LIFT_HEIGHT, 0.005));
+    fn subject(self, view: &mut View) {
+        let (block, hand) = (self.block(0), &self.percept.hand);
+        view.add_offset(block.position - hand.position);
+        self.condition(0, view);
+        view.add(doubled(doubled(relative(face(block), heading(hand.yaw)))).to_array());
+        view.add([squash(block.bottom() - LIFT_HEIGHT, 0.005)]);
     }
 
-    fn partner(&self, out: &mut Vec<f32>) {
+    /// The middle of the subject's underside.
+    fn base(self) -> Vec3 {
+        self.block(0).position.with_z(self.block(0).bottom())
+    }
+
+    fn partner(self, view: &mut View) {
         let (block, partner) = (self.block(0), self.block(1));
-        self.offset(
-            partner.position.with_z(partner.top()) - block.position.with_z(block.bottom()),
-            out,
-        );
-        self.condition(1, out);
-        out.extend(
+        view.add_offset(partner.position.with_z(partner.top()) - self.base());
+        self.condition(1, view);
+        view.add(
             [NEAR_DISTANCE, STACK_OFFSET]
                 .map(|limit| squash(block.distance_to(partner) - limit, 0.004)),
         );
-        out.push(squash((block.bottom() - partner.top()).abs(), 0.004));
-        out.extend(doubled(doubled(relative(face(block), self.forward))).to_array());
+        view.add([squash((block.bottom() - partner.top()).abs(), 0.004)]);
+        view.add(doubled(doubled(relative(face(block), view.forward))).to_array());
     }
 
-    fn tray(&self, out: &mut Vec<f32>) {
-        let (block, tray) = (self.block(0), self.sight.drawer.tray());
-        let (spot, room) = tray_spot(tray, block, self.bystanders());
-        self.offset(spot.extend(tray.min.z) - block.position.with_z(block.bottom()), out);
-        out.push(room / ENOUGH_ROOM);
-        for gap in [block.position - tray.min, tray.max - block.position] {
-            out.extend(gap.truncate().to_array().map(|gap| squash(gap - 0.04, 0.02)));
+    fn inside(self, view: &mut View) {
+        let (block, piece) = (self.block(0), self.piece());
+        let (spot, room) = spot_in(piece, &self.percept.objects, self.outcome.arguments[0]);
+        view.add_offset(spot - self.base());
+        view.add([room / ENOUGH_ROOM]);
+        let (local, Slab { min, max }) = (piece.to_local(block.position), piece.inside());
+        // A block keeps clear of a wall, but may hang over a region's edge.
+        let (margin, scale) = if piece.kind == Kind::Region { (0.0, 0.01) } else { (0.04, 0.02) };
+        for gap in [local - min.truncate(), max.truncate() - local] {
+            view.add(gap.to_array().map(|gap| squash(gap - margin, scale)));
         }
-        out.extend([
-            squash((block.bottom() - tray.min.z).abs(), 0.004),
-            squash(block.top() - tray.max.z, 0.005),
+        view.add([
+            squash((block.bottom() - min.z).abs(), 0.004),
+            squash(block.top() - max.z, 0.005),
         ]);
     }
 
-    fn counter(&self, out: &mut Vec<f32>) {
+    fn counter(self, view: &mut View) {
         let position = self.block(0).position;
-        let inwards = self.in_frame(position.clamp(WORK_AREA.min, WORK_AREA.max) - position);
-        out.extend([inwards.x, inwards.y].map(|part| squash(part, 0.04)));
-        out.extend((self.in_frame(WORK_AREA.centre() - position).truncate() * 2.0).to_array());
-        out.push(squash(REACH.depth(position.truncate()), 0.03));
+        let inwards = view.in_frame(position.clamp(WORK_AREA.min, WORK_AREA.max) - position);
+        view.add([inwards.x, inwards.y].map(|part| squash(part, 0.04)));
+        view.add((view.in_frame(WORK_AREA.centre() - position).truncate() * 2.0).to_array());
+        view.add([squash(REACH.depth(position.truncate()), 0.03)]);
     }
 
-    fn counter_spot(&self, out: &mut Vec<f32>) {
-        let block = self.block(0);
-        let (spot, _) = counter_spot(block, self.bystanders());
-        self.offset(spot.extend(0.0) - block.position.with_z(block.bottom()), out);
-    }
-
-    /// How far the land rises towards `point`, under it and on two rings around it.
-    fn around(&self, point: Vec3, height_map: &HeightMap, out: &mut Vec<f32>) {
-        let rise = |height: f32| {
-            let nearness = squash(height - point.z + 0.03, 0.03) + 1.0;
-            nearness * squash(height, 0.005)
-        };
-        out.push(rise(height_map.heights([point.truncate()])[0]));
-        for radius in [0.04, 0.09] {
-            out.extend(height_map.heights(ring(point.truncate(), self.forward * radius)).map(rise));
-        }
-    }
-
-    fn around_subject(&self, height_map: &HeightMap, out: &mut Vec<f32>) {
-        let position = self.block(0).position;
-        self.around(position, height_map, out);
-        out.extend(
-            height_map
-                .heights(ring(position.truncate(), self.forward * 0.045))
-                .map(|height| 2.0 * squash(height, 0.05)),
+    fn counter_spot(self, view: &mut View) {
+        let Percept { furniture, objects, .. } = self.percept;
+        view.add_offset(
+            spot_on_counter(furniture, objects, self.outcome.arguments[0]) - self.base(),
         );
     }
 
-    fn grasp_room(&self, height_map: &HeightMap, out: &mut Vec<f32>) {
+    fn around_subject(self, height_map: &HeightMap, view: &mut View) {
+        let position = self.block(0).position;
+        around(position, height_map, view);
+        let heights = height_map.heights(ring(position.truncate(), view.forward * 0.045));
+        view.add(heights.map(|height| 2.0 * squash(height, 0.05)));
+    }
+
+    fn grasp_room(self, height_map: &HeightMap, view: &mut View) {
         let (block, face) = (self.block(0), face(self.block(0)));
         let nearest = [face, face.perp(), -face, -face.perp()]
             .into_iter()
-            .max_by(|a, b| a.dot(self.forward).total_cmp(&b.dot(self.forward)))
+            .max_by(|a, b| a.dot(view.forward).total_cmp(&b.dot(view.forward)))
             .unwrap_or(face);
         let heights = height_map
             .heights(ring(block.position.truncate(), nearest * (block.size.x / 2.0 + 0.012)));
-        out.extend(heights.map(|height| 2.0 * squash((height - block.bottom()).max(0.0), 0.04)));
+        view.add(heights.map(|height| 2.0 * squash((height - block.bottom()).max(0.0), 0.04)));
     }
 
-    fn path(&self, out: &mut Vec<f32>) {
-        let height_map = HeightMap::new(self.sight, self.blocks.iter().copied());
+    fn path(self, view: &mut View) {
+        let height_map = HeightMap::new(self.percept, self.outcome.blocks());
         for ahead in [-0.05, 0.0, 0.05, 0.1, 0.16] {
             let probes = [-0.075, -0.025, 0.025, 0.075].map(|aside| {
-                self.block(0).position.truncate() + self.forward.rotate(Vec2::new(ahead, aside))
+                self.block(0).position.truncate() + view.forward.rotate(Vec2::new(ahead, aside))
             });
-            out.extend(height_map.heights(probes).map(|height| 2.0 * squash(height, 0.05)));
+            view.add(height_map.heights(probes).map(|height| 2.0 * squash(height, 0.05)));
         }
     }
 }
 
-/// Inputs are clipped to this, so that a block on the floor does not dwarf the rest.
-pub(crate) const INPUT_LIMIT: f32 = 3.0;
+/// How far the land rises towards `point`, under it and on two rings around it.
+fn around(point: Vec3, height_map: &HeightMap, view: &mut View) {
+    let rise = |height: f32| {
+        let nearness = squash(height - point.z + 0.03, 0.03) + 1.0;
+        nearness * squash(height, 0.005)
+    };
+    view.add(height_map.heights([point.truncate()]).map(rise));
+    for radius in [0.04, 0.09] {
+        view.add(height_map.heights(ring(point.truncate(), view.forward * radius)).map(rise));
+    }
+}

@@ -2,17 +2,18 @@
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use valuespace_env::{ENV_VERSION, observation};
+use valuespace_env::{ENV_VERSION, MAX_OUTCOMES, observation};
 
-use crate::catalogue::SKILLS;
+use crate::catalogue::{SKILLS, STANDARD_SKILLS};
+use crate::own::Design;
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const WEIGHTS: &str = "weights.safetensors";
 pub(crate) const RULES: &str = "rules.json";
 
-/// Raised when the files change, or what the networks' inputs mean. Version 1's policies have
-/// fewer inputs.
-const FORMAT_VERSION: u32 = 2;
+/// Raised when the files change, or what the networks' inputs mean. The models and policies of
+/// earlier versions have fewer inputs, and they have only the standard table's skills.
+const FORMAT_VERSION: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
@@ -35,10 +36,13 @@ pub struct Provenance {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
-    pub format_version: u32,
+    format_version: u32,
     env_version: u32,
     /// Their order is the order of the axes of `Z`.
-    skills: Vec<String>,
+    pub skills: Vec<String>,
+    /// Those that users have added, which come after.
+    #[serde(default)]
+    pub own_skills: Vec<Design>,
     observation_layout: Vec<String>,
     weights_crc32: u32,
     rules_crc32: u32,
@@ -47,11 +51,17 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub fn new(weights: &[u8], rules: &[u8], provenance: Provenance) -> Self {
+    pub fn new(
+        weights: &[u8],
+        rules: &[u8],
+        (built_in, own_skills): (usize, Vec<Design>),
+        provenance: Provenance,
+    ) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             env_version: ENV_VERSION,
-            skills: skill_names(),
+            skills: skill_names()[..built_in].into(),
+            own_skills,
             observation_layout: observation::layout(),
             weights_crc32: crc32fast::hash(weights),
             rules_crc32: crc32fast::hash(rules),
@@ -79,7 +89,7 @@ impl Manifest {
             "it was trained in env version {env_version}, but this program has env version {ENV_VERSION}"
         );
         ensure!(
-            *skills == skill_names(),
+            *skills == skill_names() || skills[..] == skill_names()[..STANDARD_SKILLS],
             "it has the skills {:.500}, but this program needs {}",
             skills.join(", "),
             skill_names().join(", ")
@@ -89,6 +99,10 @@ impl Manifest {
             "its observation layout is {:.1000}, but this program's is {}",
             observation_layout.join(", "),
             observation::layout().join(", ")
+        );
+        ensure!(
+            manifest.own_skills.len() <= MAX_OUTCOMES,
+            "it has over {MAX_OUTCOMES} added skills"
         );
         Ok(manifest)
     }

@@ -11,9 +11,8 @@ use valuespace_vfs::{
 
 use valuespace_perception::{Tracker, Vision};
 
-use crate::Repertoire;
-use crate::catalogue::schema_of;
 use crate::looking::{Move, Search};
+use crate::repertoire::Repertoire;
 
 /// An agent's skills on pixel observations. It must be shown every control step of an episode.
 ///
@@ -29,7 +28,11 @@ pub struct PixelSkills {
 
 impl PixelSkills {
     pub(crate) fn new(skills: Repertoire, vision: Arc<Vision>, colours: &[Colour]) -> Result<Self> {
-        let blocks = skills.grounded().objects().len();
+        let blocks = skills.cast().blocks.len();
+        ensure!(
+            skills.cast().furniture.is_standard(),
+            "perception has learned only the standard drawer"
+        );
         ensure!(colours.len() == blocks, "expected {blocks} block colours, got {}", colours.len());
         let tracker = Tracker::new(vision, colours.iter().map(|&colour| colour.into()).collect());
         Ok(Self { skills, tracker, believed: Vec::new(), search: Search::default() })
@@ -50,7 +53,13 @@ impl PixelSkills {
 
     /// A block of this skill's whose place is not known.
     fn unknown_block(&self, skill: usize) -> Option<usize> {
-        self.grounded()[skill].arguments.iter().copied().find(|&block| !self.tracker.knows(block))
+        let blocks = self.skills.cast().blocks.len();
+        self.grounded()[skill]
+            .arguments
+            .iter()
+            .copied()
+            .filter(|&it| it < blocks)
+            .find(|&block| !self.tracker.knows(block))
     }
 }
 
@@ -103,7 +112,7 @@ impl Estimator for PixelSkills {
             self.search = Search::default();
             return Ok(None);
         };
-        let (open, scale) = (schema_of(Predicate::DrawerOpen), self.scale());
+        let (open, scale) = (self.skills.skill_for(Predicate::DrawerOpen.of(&[]))?, self.scale());
         let is_open = scale.read(self.value(open, observation)?) == Reading::Done;
         Ok(Some(match self.search.next(&self.tracker.hand, is_open) {
             Some(Move::Hand(command)) => Inquiry::Act(Action::Continuous(command.to_vec())),

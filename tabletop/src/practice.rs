@@ -5,28 +5,24 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
-use valuespace_env::facts::{PRESS_FORCE, REST_SPEED, is_gripped};
-use valuespace_env::geometry::CABINET;
-use valuespace_env::observation::{Sight, observe};
+use valuespace_env::facts::is_gripped;
+use valuespace_env::observation::Percept;
 use valuespace_env::robot::STILL;
-use valuespace_env::{ENV_VERSION, Fact, Judge, Predicate, SETTLE_STEPS, Scene, World};
+use valuespace_env::{
+    ENV_VERSION, Fact, Judge, Predicate, SETTLE_STEPS, Scene, Vec2, World, migration,
+};
 use valuespace_gym::envelope::Format;
 use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step};
 
 use crate::catalogue::SkillDef;
-use crate::features::{FeatureFrame, INPUT_LIMIT};
+use crate::mishaps::{is_abandoned, is_hand_clear, is_upset};
 use crate::starts::{SceneSource, Starts};
+use crate::view::{INPUT_LIMIT, View};
 
-const SNAPSHOT: Format = Format { name: "practice snapshot", version: ENV_VERSION };
+/// Version 1 had no furniture.
+const SNAPSHOT: Format = Format { name: "practice snapshot", version: ENV_VERSION + 1 };
 /// Tries at a head start in which nothing overlaps, before settling for a full start.
 const HEAD_START_TRIES: usize = 8;
-/// Metres from the hand down to what it has left: about 1 cm under the fingertips.
-const HAND_CLEARANCE: f32 = 0.022;
-/// Metres by which other things may move before an episode is lost: the drawer, a block up or
-/// down, and a block sideways under a push. The last teaches steering rather than ploughing.
-const NUDGED: f32 = 0.005;
-const TOPPLED: f32 = 0.015;
-const SHOVED: f32 = 0.04;
 
 /// It has graded starts, and can be saved.
 pub struct Practice {
@@ -34,6 +30,8 @@ pub struct Practice {
     starts: Arc<Starts>,
     rng: Rng,
     trial: Option<Trial>,
+    /// The frame of the last observation, which the next action is in.
+    forward: Vec2,
     /// The time limit, which is at first the skill's own.
     pub max_steps: usize,
 }
@@ -41,7 +39,7 @@ pub struct Practice {
 #[derive(Serialize, Deserialize)]
 struct Trial {
     world: World,
-    sight: Sight,
+    percept: Percept,
     outcome: Fact,
     judge: Judge,
     start: Scene,
@@ -50,18 +48,25 @@ struct Trial {
 }
 
 impl Practice {
-    /// As at the start of training: in fresh scenes, with none that other skills have left.
+    /// In fresh scenes, with none that other skills have left, and on the standard table if it can be.
     pub fn new(skill: &'static SkillDef) -> Self {
-        Self::among(skill, Starts::new(SceneSource::new(None)).into())
+        let furnished = f64::from(!Predicate::STANDARD.contains(&skill.outcome));
+        Self::among(skill, Starts::new(SceneSource::new(None).furnishing(furnished)).into())
     }
 
     pub(crate) fn among(skill: &'static SkillDef, starts: Arc<Starts>) -> Self {
-        Self { skill, starts, rng: Rng::seed_from_u64(0), trial: None, max_steps: skill.max_steps }
+        let (rng, max_steps) = (Rng::seed_from_u64(0), skill.max_steps);
+        Self { skill, starts, rng, trial: None, forward: Vec2::X, max_steps }
     }
 
     /// `None` until the first reset.
     pub fn scene(&self) -> Option<&Scene> {
         self.trial.as_ref().map(|trial| trial.world.scene())
+    }
+
+    fn show(&mut self, view: View) -> Vec<f32> {
+        self.forward = view.forward;
+        view.inputs
     }
 
     fn draw_world(&mut self, grade: f32) -> Result<(World, Fact)> {
@@ -79,54 +84,35 @@ impl Practice {
 }
 
 impl Trial {
-    fn view(&self, skill: &'static SkillDef) -> FeatureFrame<'_> {
-        skill.view(&self.sight, self.outcome.blocks())
+    fn view(&self, skill: &'static SkillDef) -> View {
+        skill.view(&self.percept, self.outcome)
     }
 
-    /// The outcome holds, and an empty hand is up where the next skill can move it freely.
+    /// The outcome holds, and an empty hand is clear.
     fn is_finished(&self) -> bool {
         let scene = self.world.scene();
-        let obstacle = self
-            .outcome
-            .blocks()
-            .iter()
-            .map(|&block| scene.objects[block].top())
-            .fold(CABINET[0].max.z, f32::max);
         self.outcome.holds(scene)
             && (self.outcome.predicate == Predicate::Holding
-                || scene.hand.position.z > obstacle + HAND_CLEARANCE)
+                || is_hand_clear(scene, self.outcome.blocks()))
     }
 
-    /// Whether to end the episode unrewarded now, rather than spend steps on a lost cause.
     fn is_lost(&self) -> bool {
         let (scene, subject) = (self.world.scene(), self.outcome.blocks().first().copied());
-        let is_pushing = self.outcome.predicate == Predicate::Near;
-        let is_upset = |index: usize| {
-            let (now, before) = (&scene.objects[index], &self.start.objects[index]);
-            let has_toppled = (now.position.z - before.position.z).abs() > TOPPLED;
-            before.velocity.length() < REST_SPEED
-                && (has_toppled || (is_pushing && now.distance_to(before) > SHOVED))
-        };
-        if self.judge.is_ruined(scene)
-            || (0..scene.block_count).any(|index| Some(index) != subject && is_upset(index))
-        {
-            return true;
-        }
-        let Some(block) = subject.map(|index| &scene.objects[index]) else { return false };
-        (scene.drawer.travel - self.start.drawer.travel).abs() > NUDGED
-            || match self.outcome.predicate {
+        let moved = [subject, self.outcome.piece().filter(|_| subject.is_none())];
+        let is_mishandled = |block: usize| {
+            let block = &scene.objects[block];
+            match self.outcome.predicate {
                 Predicate::Holding => false,
                 // Pushing is the job, so dragging the block in a grasp earns nothing.
                 Predicate::Near => {
                     is_gripped(block) && scene.hand.grip_target < scene.hand.opening - 0.002
                 }
-                _ => {
-                    let is_let_go = block.finger_force.iter().all(|&force| force < PRESS_FORCE);
-                    is_let_go
-                        && block.velocity.length() + block.spin.length() < REST_SPEED / 10.0
-                        && !self.outcome.holds(scene)
-                }
+                _ => is_abandoned(block) && !self.outcome.holds(scene),
             }
+        };
+        self.judge.is_ruined(scene)
+            || is_upset(&self.start, scene, moved, self.outcome.predicate == Predicate::Near)
+            || subject.is_some_and(is_mishandled)
     }
 }
 
@@ -148,24 +134,24 @@ impl Env for Practice {
             self.rng = Rng::seed_from_u64(seed);
         }
         let (world, outcome) = self.draw_world(start.grade)?;
-        let (sight, judge) =
-            (Sight::read(&observe(world.scene()))?, Judge::new(outcome, world.scene()));
+        let (percept, judge) = (Percept::of(world.scene())?, Judge::new(outcome, world.scene()));
         let trial = self.trial.insert(Trial {
             start: world.scene().clone(),
             world,
-            sight,
+            percept,
             outcome,
             judge,
             steps: 0,
             status: Status::Running,
         });
-        Ok(trial.view(self.skill).inputs())
+        let view = trial.view(self.skill);
+        Ok(self.show(view))
     }
 
     fn step(&mut self, action: &Action) -> Result<Step> {
         let trial = self.trial.as_mut().context("call reset before step")?;
         trial.status.ensure_running()?;
-        let command = trial.view(self.skill).command(action.continuous()?);
+        let command = View::facing(self.forward).command(action.continuous()?);
         trial.world.step(command)?;
         trial.judge.watch(trial.world.scene());
         trial.steps += 1;
@@ -175,20 +161,17 @@ impl Env for Practice {
                 trial.world.step(STILL)?;
             }
             let scene = trial.world.scene();
-            succeeded =
-                trial.judge.succeeded(scene) && (self.skill.is_neat)(scene, trial.outcome.blocks());
+            succeeded = trial.judge.succeeded(scene)
+                && (self.skill.is_neat)(scene, trial.outcome.arguments);
             trial.status = Status::Terminated;
         } else if trial.is_lost() {
             trial.status = Status::Terminated;
         } else if trial.steps >= self.max_steps {
             trial.status = Status::Truncated;
         }
-        trial.sight = Sight::read(&observe(trial.world.scene()))?;
-        Ok(Step {
-            observation: trial.view(self.skill).inputs(),
-            reward: f32::from(succeeded),
-            status: trial.status,
-        })
+        trial.percept = Percept::of(trial.world.scene())?;
+        let (status, view) = (trial.status, trial.view(self.skill));
+        Ok(Step { observation: self.show(view), reward: f32::from(succeeded), status })
     }
 
     fn snapshot(&self) -> Result<Option<Vec<u8>>> {
@@ -196,14 +179,17 @@ impl Env for Practice {
     }
 
     fn restore(&mut self, snapshot: &[u8]) -> Result<Vec<f32>> {
-        let (rng, trial): (Rng, Trial) = SNAPSHOT.open(snapshot)?;
+        let format = SNAPSHOT.as_in(snapshot);
+        let (rng, trial): (Rng, Trial) =
+            migration::reading(format.version < 2, || format.open(snapshot))?;
         ensure!(
             trial.outcome.predicate == self.skill.outcome,
             "the snapshot is not of `{}`",
             self.skill.name
         );
         self.rng = rng;
-        Ok(self.trial.insert(trial).view(self.skill).inputs())
+        let view = self.trial.insert(trial).view(self.skill);
+        Ok(self.show(view))
     }
 }
 

@@ -1,152 +1,158 @@
-//! The trained skills, applied to the blocks of a scene.
+//! The trained skills, applied to the things of a scene.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
-use valuespace_env::observation::Sight;
-use valuespace_env::robot::{Command, STILL};
-use valuespace_env::{Condition, Fact, SETTLE_STEPS};
+use valuespace_env::observation::Percept;
+use valuespace_env::robot::STILL;
+use valuespace_env::{Cast, Condition, Fact, Predicate};
 use valuespace_gym::Action;
-use valuespace_nn::Mlp;
-use valuespace_skills::{Actor, outcome_value};
-use valuespace_vfs::{Estimator, Goal, GroundedSkills, Scale, Skills, StopRule, Values};
+use valuespace_vfs::{Estimator, Formula, Goal, GroundedSkills, Scale, Skills, StopRule, Values};
 
-use crate::catalogue::{SKILLS, SkillDef, schema_of, schemas};
-use crate::features::FeatureFrame;
+use crate::catalogue::{SKILLS, schema_of};
+use crate::networks::{SkillNetworks, ValueKind};
+use crate::own::OwnSkill;
+use crate::view::View;
+use crate::vocabulary::{Table, Vocabulary};
 
-/// Which of a skill's two value functions makes up `Z`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ValueKind {
-    /// Discounted once per run: 0 is "cannot", 0.5 "can" and 1 "done".
-    Outcome,
-    /// The RL critic, discounted per control step.
-    Critic,
-}
-
-impl ValueKind {
-    pub const ALL: [Self; 2] = [Self::Outcome, Self::Critic];
-
-    pub fn name(self) -> &'static str {
-        ["outcome", "critic"][self as usize]
-    }
-
-    pub fn scale(self) -> Scale {
-        match self {
-            Self::Outcome => Scale::OUTCOME,
-            // A run of 60 steps is still worth 0.3, and the shortest, of 4 steps, 0.92.
-            Self::Critic => Scale { can: 0.14, done: 0.94 },
-        }
-    }
-
-    pub(crate) fn stop_rule(self, skill: &SkillDef) -> StopRule {
-        let (finished, patience) = match self {
-            // Well above "done", so that a finished skill still reads done after it settles.
-            Self::Outcome => (0.95, skill.follow_through + 1),
-            // A critic is nearly 1 a step or two early, so it must stay there.
-            Self::Critic => (0.95, skill.follow_through + 3),
-        };
-        StopRule {
-            finished,
-            patience,
-            collapsed: 0.02,
-            max_steps: skill.max_steps,
-            settle_steps: SETTLE_STEPS,
-        }
-    }
-}
-
-/// The networks of one row of [`SKILLS`].
+/// All of an agent's skills.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct SkillNetworks {
-    pub actor: Actor,
-    pub outcome: Mlp,
-    pub critic: Mlp,
+pub(crate) struct Library {
+    /// For the first rows of [`SKILLS`].
+    pub built_in: Arc<[SkillNetworks]>,
+    pub own: Vec<Arc<OwnSkill>>,
 }
 
-impl SkillNetworks {
-    /// One value per row of inputs.
-    pub fn values(&self, kind: ValueKind, inputs: &[f32]) -> Result<Vec<f32>> {
-        Ok(match kind {
-            ValueKind::Outcome => {
-                self.outcome.predict(inputs)?.chunks(2).map(outcome_value).collect()
-            }
-            ValueKind::Critic => {
-                self.critic.predict(inputs)?.iter().map(|value| value.clamp(0.0, 1.0)).collect()
-            }
-        })
+impl Library {
+    /// Users' skills have outcome values only.
+    pub fn vocabulary(&self, table: Table, kind: ValueKind) -> Vocabulary {
+        let own = self.own.iter().filter(|_| kind == ValueKind::Outcome);
+        Vocabulary::new(
+            table,
+            self.built_in.len(),
+            &Vec::from_iter(own.map(|it| it.outcome().clone())),
+        )
     }
 
-    pub fn command(&self, view: &FeatureFrame, inputs: &[f32]) -> Result<Command> {
-        Ok(view.command(self.actor.act(inputs)?.continuous()?))
+    pub fn repertoire(&self, table: Table, kind: ValueKind, cast: Cast) -> Result<Repertoire> {
+        let vocabulary = self.vocabulary(table, kind);
+        let (grounded, outcomes) = vocabulary.ground(&cast)?;
+        Ok(Repertoire { library: self.clone(), kind, vocabulary, cast, grounded, outcomes })
+    }
+
+    fn own(&self, predicate: Predicate) -> Option<&OwnSkill> {
+        if let Predicate::Own(index) = predicate {
+            Some(&self.own[usize::from(index)])
+        } else {
+            None
+        }
+    }
+
+    /// The skill with this outcome, and what it sees. `None` for a fact that has no skill.
+    fn view(&self, outcome: Fact, percept: &Percept) -> Result<Option<(&SkillNetworks, View)>> {
+        if let Some(own) = self.own(outcome.predicate) {
+            return Ok(Some((&own.networks, own.view(percept, outcome.arguments)?)));
+        }
+        Ok(schema_of(outcome.predicate)
+            .map(|it| (&self.built_in[it], SKILLS[it].view(percept, outcome))))
     }
 }
 
-/// An agent's skills as a [`SkillSet`] over named blocks. It sees observations only.
+/// An agent's skills as a [`SkillSet`](valuespace_vfs::SkillSet) over named things. It sees
+/// observations only.
 #[derive(Clone)]
 pub struct Repertoire {
-    skills: Arc<[SkillNetworks]>,
+    library: Library,
     kind: ValueKind,
+    pub(crate) vocabulary: Vocabulary,
+    cast: Cast,
     grounded: GroundedSkills,
+    /// One for each axis.
+    outcomes: Vec<Fact>,
 }
 
 impl Repertoire {
-    pub(crate) fn new(
-        skills: Arc<[SkillNetworks]>,
-        kind: ValueKind,
-        blocks: Vec<String>,
-    ) -> Result<Self> {
-        Ok(Self { skills, kind, grounded: GroundedSkills::new(schemas(), blocks)? })
-    }
-
     pub fn kind(&self) -> ValueKind {
         self.kind
     }
 
+    pub fn cast(&self) -> &Cast {
+        &self.cast
+    }
+
     /// Only the skills about the drawer or one block. They come first, so they keep their numbers.
     pub fn without_pairs(self) -> Result<Self> {
-        let schemas = schemas().into_iter().take_while(|schema| schema.arity < 2).collect();
-        Ok(Self {
-            grounded: GroundedSkills::new(schemas, self.grounded.objects().to_vec())?,
-            ..self
-        })
+        let vocabulary = self.vocabulary.without_pairs();
+        let (grounded, outcomes) = vocabulary.ground(&self.cast)?;
+        Ok(Self { vocabulary, grounded, outcomes, ..self })
     }
 
     /// The fact that a skill brings about.
     pub fn outcome(&self, skill: usize) -> Fact {
-        crate::catalogue::outcome_of(&self.grounded[skill])
+        self.outcomes[skill]
+    }
+
+    /// The skill that brings about `outcome`.
+    pub fn skill_for(&self, outcome: Fact) -> Result<usize> {
+        let skill = self.outcomes.iter().position(|&it| it == outcome);
+        skill.context(match outcome.is_own() {
+            true => "the goal needs a skill that was added, and those have outcome values only",
+            false => "the goal names a thing that is not in the scene",
+        })
     }
 
     /// What each skill's networks are fed.
     pub fn features(&self, observation: &[f32]) -> Result<Vec<Vec<f32>>> {
-        let sight = self.sight(observation)?;
-        Ok((0..self.grounded.len()).map(|skill| self.view(skill, &sight).1.inputs()).collect())
+        let percept = self.percept(observation)?;
+        let inputs = |&outcome| {
+            Ok(self.library.view(outcome, &percept)?.map_or(Vec::new(), |it| it.1.inputs))
+        };
+        self.outcomes.iter().map(inputs).collect()
     }
 
     /// The goal in which a fact holds if the skill with that outcome is done.
     pub fn goal(&self, conditions: &[Condition]) -> Result<Goal> {
-        let skills = Condition::conjunction(conditions).try_map(|fact| {
-            self.grounded
-                .find(schema_of(fact.predicate), fact.blocks())
-                .context("the goal names a block that is not in the scene")
+        let skills = Condition::conjunction(conditions).substitute(&mut |&fact| {
+            // To be unlocked is to have no button, or one that is pressed.
+            let facts = match fact.predicate {
+                Predicate::Unlocked => {
+                    let button =
+                        self.cast.furniture.get(fact.arguments[0]).and_then(|it| it.locked_by);
+                    button.map(|button| Predicate::Pressed.about(&[button]))
+                }
+                _ => Some(fact),
+            };
+            facts.into_iter().map(|fact| self.skill_for(fact)).collect::<Result<Formula<_>>>()
         })?;
         Ok(Goal::of_skills(&skills, self.scale().done))
     }
 
-    fn sight(&self, observation: &[f32]) -> Result<Sight> {
-        let (sight, blocks) = (Sight::read(observation)?, self.grounded.objects().len());
+    fn percept(&self, observation: &[f32]) -> Result<Percept> {
+        let (percept, blocks) =
+            (Percept::read(observation, &self.cast.furniture)?, self.cast.blocks.len());
         ensure!(
-            sight.objects.len() >= blocks,
+            percept.objects.len() >= blocks,
             "expected an observation of {blocks} blocks, got {} objects",
-            sight.objects.len()
+            percept.objects.len()
         );
-        Ok(sight)
+        Ok(percept)
     }
 
-    fn view<'a>(&'a self, skill: usize, sight: &'a Sight) -> (&'a SkillNetworks, FeatureFrame<'a>) {
-        let axis = &self.grounded[skill];
-        (&self.skills[axis.schema], SKILLS[axis.schema].view(sight, &axis.arguments))
+    /// The values of `outcomes`, which share their predicate.
+    fn values_of(&self, outcomes: &[Fact], percept: &Percept) -> Result<Vec<f32>> {
+        let (mut rows, mut networks) = (Vec::new(), None);
+        for &outcome in outcomes {
+            if let Some((skill, view)) = self.library.view(outcome, percept)? {
+                rows.extend(view.inputs);
+                networks = Some(skill);
+            }
+        }
+        let is_wired =
+            |fact: &Fact| percept.furniture[fact.arguments[0]].locked_by == Some(fact.arguments[1]);
+        match networks {
+            Some(networks) => networks.values(self.kind, &rows),
+            None => Ok(outcomes.iter().map(is_wired).map(f32::from).collect()),
+        }
     }
 }
 
@@ -156,7 +162,12 @@ impl Skills for Repertoire {
     }
 
     fn stop_rule(&self, skill: usize) -> StopRule {
-        self.kind.stop_rule(&SKILLS[self.grounded[skill].schema])
+        let predicate = self.outcomes[skill].predicate;
+        match (self.library.own(predicate), schema_of(predicate).map(|schema| &SKILLS[schema])) {
+            (Some(own), _) => own.stop_rule(),
+            (_, Some(skill)) => self.kind.stop_rule(skill.max_steps, skill.follow_through),
+            _ => self.kind.stop_rule(0, 0),
+        }
     }
 
     fn rest(&self) -> Action {
@@ -164,9 +175,9 @@ impl Skills for Repertoire {
     }
 
     fn act(&mut self, skill: usize, observation: &[f32]) -> Result<Action> {
-        let sight = self.sight(observation)?;
-        let (skill, view) = self.view(skill, &sight);
-        Ok(Action::Continuous(skill.command(&view, &view.inputs())?.to_vec()))
+        let seen = self.library.view(self.outcomes[skill], &self.percept(observation)?)?;
+        let command = seen.map_or(Ok(STILL), |(networks, view)| networks.command(&view))?;
+        Ok(Action::Continuous(command.to_vec()))
     }
 }
 
@@ -176,19 +187,14 @@ impl Values for Repertoire {
     }
 
     fn value(&mut self, skill: usize, observation: &[f32]) -> Result<f32> {
-        let sight = self.sight(observation)?;
-        let (skill, view) = self.view(skill, &sight);
-        Ok(skill.values(self.kind, &view.inputs())?[0])
+        Ok(self.values_of(&self.outcomes[skill..=skill], &self.percept(observation)?)?[0])
     }
 
     fn values(&mut self, observation: &[f32]) -> Result<Vec<f32>> {
-        let sight = self.sight(observation)?;
-        let mut values = Vec::with_capacity(self.grounded.len());
-        for grounded in self.grounded.chunk_by(|a, b| a.schema == b.schema) {
-            let rows: Vec<_> = (values.len()..values.len() + grounded.len())
-                .map(|skill| self.view(skill, &sight).1.inputs())
-                .collect();
-            values.extend(self.skills[grounded[0].schema].values(self.kind, &rows.concat())?);
+        let (percept, mut values) =
+            (self.percept(observation)?, Vec::with_capacity(self.outcomes.len()));
+        for outcomes in self.outcomes.chunk_by(|a, b| a.predicate == b.predicate) {
+            values.extend(self.values_of(outcomes, &percept)?);
         }
         Ok(values)
     }

@@ -1,91 +1,77 @@
-//! Runs skills under the eye of the simulator's judge: to find hand-off states, to gather what
+//! Runs the built-in skills, alone and in random chains: to find hand-off states, to gather what
 //! values are learned from, and to measure both.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use valuespace_agent::Collector;
-use valuespace_env::observation::{Sight, observe};
+use valuespace_env::observation::Percept;
 use valuespace_env::robot::STILL;
-use valuespace_env::{Fact, Judge, Place, Predicate, Scene, Situation, Touch, World};
+use valuespace_env::{Cast, Fact, Judge, Place, Scene, Situation, Touch, World};
 use valuespace_gym::{Rng, Status};
-use valuespace_skills::OUTCOME_DISCOUNT;
-use valuespace_vfs::{GroundedSkills, Phase, Reading, Scale, SkillRun, StopRule};
+use valuespace_vfs::{Reading, Scale, StopRule};
 
-use crate::catalogue::{SKILLS, outcome_of, schema_of, schemas};
-use crate::repertoire::{SkillNetworks, ValueKind};
+use crate::attempt::{Attempt, Stopping};
+use crate::catalogue::{SKILLS, SkillDef, schema_of};
+use crate::networks::{SkillNetworks, ValueKind};
 use crate::starts::possible_outcomes;
+use crate::view::View;
+use crate::vocabulary::{Table, Vocabulary};
 
 /// The skill runs in one random chain.
 const CHAIN_LENGTH: usize = 8;
 
-/// What ends a run.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Stopping {
-    /// The true fact, while there are no values yet.
-    Truth,
-    /// The learned value, which is never allowed to give up: a low value must not prove itself.
-    Persistent,
-    /// The learned value, exactly as under a planner.
-    AsInUse,
+pub(crate) struct BuiltInAttempt<'a> {
+    skill: &'static SkillDef,
+    networks: &'a SkillNetworks,
+    outcome: Fact,
+    judge: Judge,
 }
 
-/// One state of a run, before its next control step.
-pub(crate) struct Moment<'a> {
-    pub scene: &'a Scene,
-    pub inputs: &'a [f32],
-    pub judge: &'a Judge,
+impl Attempt for BuiltInAttempt<'_> {
+    fn networks(&self) -> &SkillNetworks {
+        self.networks
+    }
+
+    fn stop_rule(&self) -> StopRule {
+        ValueKind::Outcome.stop_rule(self.skill.max_steps, self.skill.follow_through)
+    }
+
+    fn view(&self, percept: &Percept) -> Result<View> {
+        Ok(self.skill.view(percept, self.outcome))
+    }
+
+    fn watch(&mut self, scene: &Scene) {
+        self.judge.watch(scene);
+    }
+
+    fn holds(&self, scene: &Scene) -> Result<bool> {
+        Ok(self.outcome.holds(scene))
+    }
+
+    fn has_side_effects(&self, scene: &Scene) -> bool {
+        self.judge.has_side_effects(scene)
+    }
+
+    fn succeeded(&self, scene: &Scene) -> Result<bool> {
+        Ok(self.judge.succeeded(scene))
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Rollouts<'a> {
+    /// For the first rows of [`SKILLS`].
     pub skills: &'a [SkillNetworks],
     pub stopping: Stopping,
 }
 
-/// What the skill with this outcome sees of `scene`.
-pub(crate) fn inputs(scene: &Scene, outcome: Fact) -> Result<Vec<f32>> {
-    let sight = Sight::read(&observe(scene))?;
-    Ok(SKILLS[schema_of(outcome.predicate)].view(&sight, outcome.blocks()).inputs())
-}
-
-impl Rollouts<'_> {
-    /// Runs the skill with this outcome, shows every state to `watch`, and says if it succeeded.
-    pub fn attempt(
-        self,
-        world: &mut World,
-        outcome: Fact,
-        mut watch: impl FnMut(Moment),
-    ) -> Result<bool> {
-        let schema = schema_of(outcome.predicate);
-        let (definition, skill) = (&SKILLS[schema], &self.skills[schema]);
-        let rule = ValueKind::Outcome.stop_rule(definition);
-        let mut run = SkillRun::new(
-            schema,
-            if self.stopping == Stopping::AsInUse {
-                rule
-            } else {
-                StopRule { collapsed: 0.0, ..rule }
-            },
-        );
-        let mut judge = Judge::new(outcome, world.scene());
-        loop {
-            let sight = Sight::read(&observe(world.scene()))?;
-            let view = definition.view(&sight, outcome.blocks());
-            let inputs = view.inputs();
-            watch(Moment { scene: world.scene(), inputs: &inputs, judge: &judge });
-            let value = match self.stopping {
-                Stopping::Truth if outcome.holds(world.scene()) => 1.0,
-                Stopping::Truth => OUTCOME_DISCOUNT,
-                _ => skill.values(ValueKind::Outcome, &inputs)?[0],
-            };
-            world.step(match run.advance(value) {
-                Phase::Act => skill.command(&view, &inputs)?,
-                Phase::Settle => STILL,
-                Phase::Over => return Ok(judge.succeeded(world.scene())),
-            })?;
-            judge.watch(world.scene());
-        }
+impl<'a> Rollouts<'a> {
+    /// The skill with this outcome, about to run from `scene`.
+    pub fn attempt(self, outcome: Fact, scene: &Scene) -> Result<BuiltInAttempt<'a>> {
+        let schema = schema_of(outcome.predicate).filter(|&schema| schema < self.skills.len());
+        let schema = schema.context("no built-in skill of this agent has that outcome")?;
+        let (skill, networks) = (&SKILLS[schema], &self.skills[schema]);
+        Ok(BuiltInAttempt { skill, networks, outcome, judge: Judge::new(outcome, scene) })
     }
 
     /// Runs random possible skills from `start`, and returns the state after each, whether it
@@ -102,12 +88,14 @@ impl Rollouts<'_> {
         rng: &mut Rng,
         mut watch: impl FnMut(&Scene),
     ) -> Result<Vec<Scene>> {
-        let names = (0..start.block_count).map(|block| block.to_string()).collect();
-        let (grounded, weights) = (GroundedSkills::new(schemas(), names)?, vec![1.0; SKILLS.len()]);
-        let outcomes = Vec::from_iter(grounded.iter().map(outcome_of));
+        let vocabulary = Vocabulary::new(Table::Furnished, self.skills.len(), &[]);
+        let (grounded, outcomes) = vocabulary.ground(&Cast::numbered(&start))?;
+        let weights = vec![1.0; grounded.schemas().len()];
         // True facts choose the skills, since the values may not be learned yet.
         let readings = |scene: &Scene| {
-            let possible = Predicate::ALL.map(|it| possible_outcomes(it, scene)).concat();
+            let skills = SKILLS[..self.skills.len()].iter();
+            let possible =
+                Vec::from_iter(skills.flat_map(|it| possible_outcomes(it.outcome, scene)));
             let reading = |outcome| Reading::Can.value() * f32::from(possible.contains(outcome));
             Vec::from_iter(outcomes.iter().map(reading))
         };
@@ -115,10 +103,15 @@ impl Rollouts<'_> {
         let collector = Collector { grounded, scale: Scale::OUTCOME, weights, epsilon: 0.0 };
         collector.collect(first, CHAIN_LENGTH, rng, |skill, rng| {
             let (is_sampled, mut moments) = (rng.random_bool(interrupt), Vec::new());
-            self.attempt(&mut world, outcomes[skill], |moment| {
-                watch(moment.scene);
-                moments.extend(is_sampled.then(|| moment.scene.clone()))
-            })?;
+            self.attempt(outcomes[skill], world.scene())?.run(
+                &mut world,
+                self.stopping,
+                |_, scene, _| {
+                    watch(scene);
+                    moments.extend(is_sampled.then(|| scene.clone()));
+                    Ok(())
+                },
+            )?;
             if let Some(moment) = moments.choose(rng) {
                 states.push(if rng.random() { moment.clone() } else { jolted(moment)? });
             }

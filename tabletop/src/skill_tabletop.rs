@@ -1,5 +1,5 @@
 use anyhow::{Context, Result, ensure};
-use valuespace_env::{Ending, Observe, Scenario, Tabletop};
+use valuespace_env::{Condition, Ending, Observe, Scenario, Tabletop};
 use valuespace_gym::envelope::Format;
 use valuespace_gym::{Action, ActionSpace, Bounds, Env, Start, Status, Step};
 use valuespace_vfs::SkillEnv;
@@ -31,7 +31,11 @@ impl SkillTabletop {
             scenario.observe == Observe::State,
             "the skill-level env observes values, not pixels"
         );
-        let skills = Box::new(agent.repertoire(values, scenario.block_names())?);
+        ensure!(
+            scenario.goal.iter().flat_map(Condition::literals).all(|(fact, _)| !fact.is_own()),
+            "the skill-level env rewards only built-in facts"
+        );
+        let skills = Box::new(agent.repertoire_for(values, &scenario)?);
         let env = SkillEnv::new(Tabletop::new(scenario, Ending::Never, seed)?, skills);
         Ok(Self { env, max_runs, runs: 0, status: Status::Terminated })
     }

@@ -4,15 +4,19 @@ use std::f32::consts::PI;
 
 use anyhow::{Result, bail};
 use rand::RngExt;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use serde::{Deserialize, Serialize};
 use valuespace_env::geometry::{DRAWER_TRAVEL, REACH, Slab, WORK_AREA};
 use valuespace_env::placement::{Spread, arrange, put_in_hand, random_point};
 use valuespace_env::robot::{Hand, MAX_OPENING};
 use valuespace_env::{
-    Fact, Object, Place, Predicate, Scenario, Scene, Situation, Task, Vec3, random_facts,
+    Fact, Fixture, Furniture, Kind, Object, Place, Predicate, Scenario, Scene, Situation, Task,
+    Vec3, migration, random_facts,
 };
 use valuespace_gym::Rng;
+
+use crate::layouts::LAYOUTS;
+use crate::obstacles::is_way_clear;
 
 /// The default agent never trains among more blocks than this, nor among distractors.
 pub const TRAINING_BLOCKS: usize = 4;
@@ -20,16 +24,48 @@ const POOL_SIZE: usize = 12_000;
 /// The share of training starts that come from the pool.
 const HAND_OFF_SHARE: f64 = 0.65;
 
+/// The share of scenes with other furniture than the standard drawer.
+const FURNISHED_SHARE: f64 = 0.5;
+
 /// Makes scenes with every kind of start: blocks stowed, stacked, held, crowded or far apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SceneSource {
     /// A user's scenario, whose objects and starts replace the default ones.
     scenario: Option<Scenario>,
+    /// The share of its scenes that have other furniture than the standard drawer.
+    #[serde(deserialize_with = "migration::added")]
+    furnished: f64,
 }
 
 impl SceneSource {
     pub fn new(scenario: Option<Scenario>) -> Self {
-        Self { scenario }
+        Self { scenario, furnished: FURNISHED_SHARE }
+    }
+
+    /// With this share of furnished scenes.
+    pub fn furnishing(&self, furnished: f64) -> Self {
+        let own_furniture = self.scenario.as_ref().and_then(|it| it.furniture.as_ref());
+        let mut scenario = self.scenario.clone();
+        if let Some(scenario) =
+            scenario.as_mut().filter(|_| own_furniture.is_some() && furnished == 0.0)
+        {
+            // Its start and its objects' positions suit only its own furniture.
+            *scenario = Self::unpinned(scenario.clone(), None);
+        }
+        Self { scenario, furnished }
+    }
+
+    fn unpinned(mut scenario: Scenario, furniture: Option<Vec<Fixture>>) -> Scenario {
+        let is_elsewhere = furniture != scenario.furniture;
+        let props = scenario.props.iter_mut().filter(|_| is_elsewhere);
+        scenario.blocks.iter_mut().chain(props).for_each(|item| item.position = None);
+        Scenario {
+            task: Some(Task::Random),
+            start: Vec::new(),
+            goal: Vec::new(),
+            furniture,
+            ..scenario
+        }
     }
 
     /// Some of the blocks, with any distractors. Chains of skills from its starts reach every fact.
@@ -42,8 +78,11 @@ impl SceneSource {
         // Mostly all of them, since crowds are where skills fail.
         let count = rng.random_range(1..=2 * scenario.blocks.len());
         scenario.blocks.truncate(count);
-        scenario.blocks.iter_mut().for_each(|block| block.position = None);
-        Ok(Scenario { task: Some(Task::Random), start: Vec::new(), goal: Vec::new(), ..scenario })
+        let furniture = (self.furnished > 0.0 && rng.random_bool(self.furnished)).then(|| {
+            let own = scenario.furniture.clone().filter(|_| rng.random());
+            own.unwrap_or_else(|| LAYOUTS[rng.random_range(0..LAYOUTS.len())].clone())
+        });
+        Ok(Self::unpinned(scenario, furniture))
     }
 
     pub(crate) fn draw(&self, rng: &mut Rng) -> Result<Scene> {
@@ -51,7 +90,7 @@ impl SceneSource {
             return Ok(scenario.draw(rng)?.scene);
         }
         let scenario = self.draw_scenario(rng)?;
-        let facts = varied_facts(scenario.blocks.len(), rng);
+        let facts = varied_facts(scenario.blocks.len(), &scenario.cast().furniture, rng);
         // Four blocks crowded together teach what a table of twenty-six needs.
         let half = Vec3::new(rng.random_range(0.07..0.3), rng.random_range(0.04..0.16), 0.0);
         let centre =
@@ -72,22 +111,35 @@ impl SceneSource {
     }
 }
 
-/// A scene like those that the default agent's skills and values train from.
+/// A scene of the standard table, like those that the default agent's skills and values train from.
 pub fn training_scene(rng: &mut Rng) -> Result<Scene> {
-    SceneSource::new(None).draw(rng)
+    SceneSource::new(None).furnishing(0.0).draw(rng)
 }
 
-fn varied_facts(blocks: usize, rng: &mut Rng) -> Vec<Fact> {
-    let mut facts = random_facts(blocks, rng);
+fn varied_facts(blocks: usize, furniture: &Furniture, rng: &mut Rng) -> Vec<Fact> {
+    let (mut facts, drawers) =
+        (random_facts(blocks, furniture, rng), furniture.of_kind(Kind::Drawer).count());
     match rng.random_range(0..6) {
-        0 | 2 => facts.truncate(1),
+        0 | 2 => facts.truncate(drawers),
         1 => {
-            let stowed =
-                (0..blocks.min(TRAINING_BLOCKS)).map(|block| Predicate::InDrawer.of(&[block]));
-            facts = stowed.chain([Predicate::DrawerOpen.of(&[])]).collect();
+            facts.truncate(drawers);
+            let containers = (0..furniture.len()).filter(|&it| furniture[it].kind != Kind::Button);
+            if let Some(full) =
+                if furniture.is_standard() { Some(0) } else { containers.choose(rng) }
+            {
+                let (piece, open) = (&furniture[full], Predicate::DrawerOpen.about(&[full]));
+                facts
+                    .iter_mut()
+                    .filter(|it| it.arguments == open.arguments)
+                    .for_each(|it| *it = open);
+                let count = blocks.min(TRAINING_BLOCKS).min(piece.slots().len());
+                facts.extend((0..count).map(|block| Fact::inside(block, full, piece.kind)));
+            }
         }
         _ => {}
     }
+    let pressed = furniture.of_kind(Kind::Button).filter(|_| rng.random_bool(0.15));
+    facts.extend(pressed.map(|button| Predicate::Pressed.about(&[button])));
     let is_support = |block: usize| facts.iter().any(|fact| fact.blocks().get(1) == Some(&block));
     let held = rng.random_range(0..blocks);
     if rng.random_bool(0.4) && !is_support(held) {
@@ -115,21 +167,34 @@ fn vary_hand_and_drawer(scene: &mut Scene, rng: &mut Rng) {
         );
     }
     if rng.random_bool(0.1) {
-        scene.set_drawer(rng.random_range(0.0..DRAWER_TRAVEL));
+        let unlocked =
+            scene.furniture.of_kind(Kind::Drawer).filter(|&it| !scene.furniture.is_locked(it));
+        for drawer in Vec::from_iter(unlocked) {
+            scene.set_drawer(drawer, rng.random_range(0.0..DRAWER_TRAVEL));
+        }
     }
 }
 
-/// Every fact of `predicate` about the blocks of `scene`.
+/// Every fact of `predicate` about the things of `scene`.
 pub(crate) fn facts_about(predicate: Predicate, scene: &Scene) -> Vec<Fact> {
-    let range = |argument| 0..if argument < predicate.arity() { scene.block_count } else { 1 };
-    let pairs = range(0).flat_map(|a| range(1).map(move |b| [a, b]));
-    pairs.filter(|[a, b]| predicate.arity() < 2 || a != b).map(|pair| predicate.of(&pair)).collect()
+    predicate.facts(predicate.types(), scene.block_count, &scene.furniture)
 }
 
-/// The facts of `predicate` whose skill is possible and not yet done.
-pub(crate) fn possible_outcomes(predicate: Predicate, scene: &Scene) -> Vec<Fact> {
-    let situation = Situation::of(scene);
-    facts_about(predicate, scene).into_iter().filter(|&fact| situation.allows(fact)).collect()
+/// The facts of `predicate` whose skill is possible and not yet done. A push needs a straight way
+/// past the furniture.
+pub fn possible_outcomes(predicate: Predicate, scene: &Scene) -> Vec<Fact> {
+    let mut facts = facts_about(predicate, scene);
+    if !facts.is_empty() {
+        let situation = Situation::of(scene);
+        facts.retain(|&fact| situation.allows(fact));
+    }
+    if predicate == Predicate::Near && !scene.furniture.is_standard() {
+        facts.retain(|fact| {
+            let [block, partner] = fact.arguments.map(|index| &scene.objects[index]);
+            is_way_clear(&scene.furniture, block, partner.position)
+        });
+    }
+    facts
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

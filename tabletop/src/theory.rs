@@ -2,45 +2,48 @@
 
 use anyhow::Result;
 use rand::RngExt;
-use valuespace_agent::explore;
-use valuespace_env::{Ending, Scenario, Scene, Tabletop, Task};
+use valuespace_env::{Cast, Ending, Fixture, Kind, Scenario, Tabletop, Task};
 use valuespace_gym::Rng;
-use valuespace_planners::{Experience, Trajectory};
 use valuespace_symbolic::{Log, Problem, Theory};
 use valuespace_vfs::{Skills, Values};
 
-use crate::catalogue::{SKILLS, schemas};
-use crate::{Repertoire, TRAINING_BLOCKS};
+use crate::exploration::{Explored, experience};
+use crate::networks::ValueKind;
+use crate::repertoire::Library;
+use crate::starts::TRAINING_BLOCKS;
+use crate::vocabulary::Table;
 
 /// Trajectories for rules are short, since only their starts show rare states such as a drawer left ajar.
-const RUNS_PER_TRAJECTORY: usize = 5;
+pub(crate) const RUNS_PER_TRAJECTORY: usize = 5;
 pub(crate) const TRAJECTORIES: usize = 1000;
 const SKETCH_WIDTH: usize = 1;
 
-/// Makes the skills for blocks with these names.
-type MakeSkills<'a> = &'a (dyn Fn(Vec<String>) -> Result<Repertoire> + Sync);
-
-pub(crate) fn trajectory(
-    scene: Scene,
-    make_skills: MakeSkills,
-    rng: &mut Rng,
-) -> Result<Trajectory> {
-    let names = (0..scene.block_count).map(|block| block.to_string()).collect();
-    // Any scenario would do, since `scene` replaces its start and nothing reads its goal.
-    let mut tabletop = Tabletop::new(Scenario::of_task(Task::Stow, None)?, Ending::Never, 0)?;
-    let observation = tabletop.begin_at(scene);
-    let skills = make_skills(names)?;
-    Ok(explore(tabletop, observation, Box::new(skills.clone()), RUNS_PER_TRAJECTORY, rng)?
-        .snapped(&skills))
+/// Two things of every type, so that every schema applies to some.
+pub(crate) fn full_cast() -> Result<Cast> {
+    let pieces = (0..2)
+        .flat_map(|it| Kind::ALL.map(|kind| Fixture::new(&format!("{}{it}", kind.name()), kind)));
+    Ok(Scenario { furniture: Some(pieces.collect()), ..Scenario::of_task(Task::Stow, None)? }
+        .cast())
 }
 
 pub(crate) fn learn(
-    trajectories: &[Trajectory],
-    make_skills: MakeSkills,
+    explored: &[Explored],
+    library: &Library,
+    (table, kind): (Table, ValueKind),
     rng: &mut Rng,
 ) -> Result<Theory> {
-    let mut theory = Theory::learn(&Log::of(&Experience::new(&schemas(), 0, trajectories)?))?;
-    SKILLS.iter().try_for_each(|skill| theory.name_outcome(skill.name, skill.outcome.name()))?;
+    let vocabulary = library.vocabulary(table, kind);
+    // So that the rules know of a skill even if no trajectory had a thing to apply it to.
+    let mut logs =
+        vec![Log { names: vocabulary.ground(&full_cast()?)?.0.names(), trajectories: Vec::new() }];
+    logs.extend(Log::of(&experience(&vocabulary, explored)?));
+    let mut theory = Theory::learn(&logs)?;
+    vocabulary
+        .outcome_names()
+        .try_for_each(|(skill, outcome)| theory.name_outcome(skill, outcome))?;
+    if table == Table::Furnished {
+        return Ok(theory);
+    }
 
     // In `stow` some blocks are to stay outside, so the sketch has to mind the goal.
     let mut problems = Vec::new();
@@ -48,7 +51,7 @@ pub(crate) fn learn(
     {
         let env =
             Tabletop::new(Scenario::of_task(task, Some(blocks))?, Ending::Never, rng.random())?;
-        let mut skills = make_skills(env.scenario().block_names())?;
+        let mut skills = library.repertoire(table, kind, env.scenario().cast())?;
         let values = skills.values(&env.observation())?;
         let goal = skills.goal(&env.problem().goal)?.skills()?;
         problems.push(Problem::new(skills.grounded().names(), &values, skills.scale(), goal)?);

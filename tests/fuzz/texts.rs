@@ -39,11 +39,11 @@ fn mistyped_goals() {
 
 #[test]
 fn well_formed_goals() {
-    let fact = (select(&Predicate::ALL), 0..10usize, 1..10usize)
+    let fact = (select(&Predicate::STANDARD), 0..10usize, 1..10usize)
         .prop_map(|(predicate, a, offset)| predicate.of(&[a, (a + offset) % 10]));
     fuzz(200, proptest::collection::vec(fact, 1..9), |facts| {
-        let names = ten_blocks().block_names();
-        is_solvable(&Vec::from_iter(facts.iter().map(|it| it.named(&names).to_string())).join(","))
+        let cast = ten_blocks().cast();
+        is_solvable(&Vec::from_iter(facts.iter().map(|it| it.named(&cast).to_string())).join(","))
     });
 }
 

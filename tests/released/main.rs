@@ -125,7 +125,7 @@ fn a_scenario_keeps_its_objects_and_facts() {
     assert_eq!((weight.object.mass, weight.yaw), (0.25, Some(30f32.to_radians())));
     assert_eq!(weight.position.unwrap().to_array(), [0.25, -0.3]);
     assert_eq!((mug.shape, mug.size.to_array()), (Shape::Cylinder, [0.07, 0.07, 0.08]));
-    let names = scenario.block_names();
-    let goal: Vec<_> = scenario.goal.iter().map(|fact| fact.named(&names)).collect();
+    let cast = scenario.cast();
+    let goal: Vec<_> = scenario.goal.iter().map(|fact| fact.named(&cast)).collect();
     assert_eq!(goal, ["in_drawer(eraser)", "in_drawer(weight)", "drawer_closed"]);
 }

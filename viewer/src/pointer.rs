@@ -1,4 +1,4 @@
-//! The mouse over the scene: it pulls objects and the drawer, and elsewhere moves the camera.
+//! The mouse over the scene: it pulls objects and drawers, presses buttons, and elsewhere moves the camera.
 
 use bevy_egui::egui::{self, PointerButton, Pos2, Response, Ui};
 use valuespace::agent::Poke;
@@ -17,11 +17,10 @@ const LIFT_RATE: f32 = 0.0004;
 /// What the mouse has hold of.
 #[derive(Clone, Copy, Debug)]
 struct Grab {
-    /// The drawer, if `None`.
-    object: Option<usize>,
+    part: Part,
     /// The point that was clicked. The cursor moves on the level plane through it.
     anchor: Vec3,
-    /// Where the object was to be carried at first; for the drawer, `y` is minus its travel.
+    /// Where the object was to be carried at first, or where a drawer's handle was.
     start: Vec3,
 }
 
@@ -41,9 +40,7 @@ impl Pointer {
         if response.drag_started_by(PointerButton::Primary) {
             self.grab = origin.and_then(|at| Grab::along(&lens, ray(at), &scene));
         }
-        self.grab.take_if(|grab| {
-            !response.dragged() || grab.object.is_some_and(|it| it >= scene.objects.len())
-        });
+        self.grab.take_if(|grab| !response.dragged() || !grab.is_in(&scene));
 
         if let Some((grab, cursor)) = self.grab.as_mut().zip(response.interact_pointer_pos()) {
             grab.start.z = (grab.start.z + scroll * LIFT_RATE).clamp(0.02, REACH.max.z);
@@ -76,17 +73,22 @@ impl Grab {
             .min_by(|a, b| a.0.total_cmp(&b.0))?;
         let anchor = lens.eye + ray * distance;
         match part {
-            Part::Drawer => {
-                Some(Self { object: None, anchor, start: Vec3::NEG_Y * scene.drawer.travel })
+            Part::Drawer(piece) | Part::Button(piece) => {
+                Some(Self { part, anchor, start: scene.furniture[piece].contact_point() })
             }
             Part::Object(index) => {
                 // High enough to pass over the drawer's walls and the cabinet.
                 let object = &scene.objects[index];
                 let height = (CABINET[0].max.z + object.radius()).max(object.position.z + 0.01);
-                Some(Self { object: Some(index), anchor, start: object.position.with_z(height) })
+                Some(Self { part, anchor, start: object.position.with_z(height) })
             }
             _ => None,
         }
+    }
+
+    /// Another episode may have begun since it was taken hold of.
+    fn is_in(&self, scene: &Scene) -> bool {
+        solids(scene).iter().any(|solid| solid.part == self.part)
     }
 
     /// The pull towards the cursor's ray, and the point that it acts on.
@@ -94,9 +96,17 @@ impl Grab {
         // Above the horizon, the cursor counts as far away.
         let cursor = lens.eye + ray * (self.anchor.z - lens.eye.z) / ray.z.min(-0.01);
         let to = self.start + (cursor - self.anchor).with_z(0.0);
-        let Some(object) = self.object else {
-            let held = self.anchor - Vec3::Y * (scene.drawer.travel + self.start.y);
-            return (Touch::SlideDrawer { to: (-to.y).clamp(0.0, DRAWER_TRAVEL) }, held);
+        let object = match self.part {
+            Part::Object(object) => object,
+            Part::Drawer(drawer) => {
+                let piece = &scene.furniture[drawer];
+                let travel =
+                    piece.drawer.travel + (to - piece.contact_point()).dot(piece.outwards());
+                let held = self.anchor + (piece.contact_point() - self.start).with_z(0.0);
+                return (Touch::SlideDrawer { to: travel.clamp(0.0, DRAWER_TRAVEL), drawer }, held);
+            }
+            Part::Button(button) => return (Touch::Press { button }, self.anchor),
+            _ => unreachable!("nothing else can be taken hold of"),
         };
         // The spring is too weak to pull anything from the fingers.
         let touch = if is_gripped(&scene.objects[object]) {

@@ -41,7 +41,7 @@ fn serve(
     index: u64,
     answer: &Sender<Result<Simulation>>,
 ) -> Result<()> {
-    let scenario = setup.scene.scenario()?;
+    let scenario = setup.scene.scenario(agent)?;
     let start = || Recorder::new(Episode::new(agent, &scenario, setup.settings(), index)?);
     let (mut recorder, mut inputs) = (start()?, Vec::new());
     let ((requests, inbox), (outbox, replies)) = (unbounded(), unbounded());

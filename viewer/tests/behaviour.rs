@@ -157,7 +157,7 @@ fn a_block_dragged_into_the_drawer_shows_in_the_bars_and_the_planner_takes_it_fr
     desk.settle();
     assert!(desk.value("open_drawer") > 0.9 && desk.value("place_in_drawer(blue)") < 0.6);
     let block = desk.scene().objects[BLUE].position;
-    desk.drag(block, desk.scene().drawer.tray().centre().with_z(block.z));
+    desk.drag(block, desk.scene().furniture.drawer().tray().centre().with_z(block.z));
     desk.settle();
     assert!(Predicate::InDrawer.of(&[BLUE]).holds(desk.scene()));
     assert!(desk.value("place_in_drawer(blue)") > 0.9);

@@ -94,7 +94,7 @@ pub(super) fn of_states(
         };
         for (run, &skill) in rollout.skills.iter().enumerate().step_by(3) {
             let scene = rollout.scene(run)?;
-            let is_tidy = |place: &Place| matches!(place, Place::Counter | Place::Drawer);
+            let is_tidy = |place: &Place| matches!(place, Place::Counter | Place::Drawer(_));
             if rollout.successes[run]
                 && !rollout.outcomes[run][skill]
                 && Situation::of(&scene).places().iter().all(is_tidy)

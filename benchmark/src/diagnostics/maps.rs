@@ -104,14 +104,14 @@ impl Maps {
 /// `None` for the rare moments with something between places.
 fn describe(scene: &Scene, names: &[String]) -> Option<Vec<String>> {
     let situation = Situation::of(scene);
-    let drawer = match situation.drawer {
+    let drawer = match situation.drawer(0) {
         DrawerPosition::Open => Some("drawer open".into()),
         DrawerPosition::Closed => Some("drawer closed".into()),
         DrawerPosition::Ajar => None,
     };
     let blocks = names.iter().zip(situation.places()).map(|(name, place)| match place {
         Place::Counter => Some(format!("{name} on counter")),
-        Place::Drawer => Some(format!("{name} in drawer")),
+        Place::Drawer(_) => Some(format!("{name} in drawer")),
         Place::Hand => Some(format!("{name} held")),
         _ => None,
     });

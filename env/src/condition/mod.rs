@@ -37,17 +37,13 @@ impl Condition {
         self.0.literals().flat_map(|(fact, _)| fact.blocks()).copied().collect()
     }
 
-    pub(crate) fn is_among(&self, blocks: usize) -> bool {
-        self.literals().all(|(fact, _)| fact.is_among(blocks))
+    pub fn formula(&self) -> &Formula<Fact> {
+        &self.0
     }
 
+    /// For built-in facts.
     pub fn holds(&self, scene: &Scene) -> bool {
         self.0.holds(|fact| fact.holds(scene))
-    }
-
-    /// The form that [`Scenario::with_goal`](crate::Scenario::with_goal) reads.
-    pub fn named(&self, names: &[String]) -> String {
-        self.0.named(|fact| fact.named(names))
     }
 }
 

@@ -13,6 +13,8 @@ use crate::facts::{Fact, Predicate};
 /// A predicate's number and its blocks, or a connective and how many parts follow it.
 type Token = (u32, [usize; 2]);
 
+/// Users' own predicates are numbered from here.
+const OWN: u32 = 64;
 const NOT: u32 = 125;
 const AND: u32 = 126;
 const OR: u32 = 127;
@@ -41,7 +43,11 @@ fn write(formula: &Formula<Fact>, tokens: &mut Vec<Token>) {
         Formula::Or(parts) => (OR, parts),
         Formula::Literal(fact, sign) => {
             tokens.extend((!sign).then_some((NOT, [1, 0])));
-            return tokens.push((fact.predicate as u32, fact.arguments));
+            let code = match fact.predicate {
+                Predicate::Own(index) => OWN + u32::from(index),
+                built_in => Predicate::BUILT_IN.partition_point(|&it| it < built_in) as u32,
+            };
+            return tokens.push((code, fact.arguments));
         }
     };
     tokens.push((connective, [parts.len(), 0]));
@@ -56,7 +62,8 @@ fn read(tokens: &mut impl Iterator<Item = Token>, depth: usize) -> Option<Formul
         NOT => !Formula::all(parts()?),
         AND => Formula::all(parts()?),
         OR => Formula::any(parts()?),
-        _ => Formula::atom(Fact { predicate: *Predicate::ALL.get(code as usize)?, arguments }),
+        OWN..NOT => Formula::atom(Predicate::Own((code - OWN) as u8).about(&arguments)),
+        _ => Formula::atom(Predicate::BUILT_IN.get(code as usize)?.about(&arguments)),
     })
 }
 
@@ -73,7 +80,7 @@ mod tests {
 
     #[test]
     fn a_list_of_facts_reads_as_the_goal_that_asks_for_them() {
-        let facts = Predicate::ALL.map(|predicate| predicate.of(&[3, 1])).to_vec();
+        let facts = Predicate::STANDARD.map(|predicate| predicate.of(&[3, 1])).to_vec();
         let goal = Stored(facts.iter().copied().map(Condition::from).collect());
         assert_eq!(FORMAT.open::<Stored>(&FORMAT.seal(&facts).unwrap()).unwrap(), goal);
     }
@@ -82,7 +89,7 @@ mod tests {
     fn tokens_that_make_no_formula_are_refused() {
         let fact: Token = (0, [0, 0]);
         let deep = [vec![(NOT, [1, 0]); 1_000_000], vec![fact]].concat();
-        for tokens in [vec![(OR, [usize::MAX, 0]), fact], vec![(99, [0, 0])], deep] {
+        for tokens in [vec![(OR, [usize::MAX, 0]), fact], vec![(50, [0, 0])], deep] {
             assert!(FORMAT.open::<Stored>(&FORMAT.seal(&tokens).unwrap()).is_err());
         }
     }

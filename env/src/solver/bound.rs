@@ -5,14 +5,18 @@
 use valuespace_vfs::Formula;
 
 use crate::facts::{Fact, Predicate};
-use crate::geometry::MAX_BLOCKS;
-use crate::situation::{Place, Situation, place_named_by};
+use crate::geometry::{MAX_BLOCKS, MAX_FURNITURE};
+use crate::situation::{DrawerPosition, Place, Situation, place_named_by};
 
-/// Sets of skills, with one bit for the drawer's, one for picking and placing each block, and one
-/// for pushing either of a pair to the other.
+/// Sets of skills, with one bit for each drawer's, one for all buttons', one for picking and placing
+/// each block, and one for pushing either of a pair to the other.
 type Skills = u128;
 
-const DRAWER: Skills = 1 << (MAX_BLOCKS * MAX_BLOCKS);
+const PRESSES: Skills = slides(MAX_FURNITURE);
+
+const fn slides(drawer: usize) -> Skills {
+    1 << (MAX_BLOCKS * MAX_BLOCKS + drawer)
+}
 
 fn pushes(a: usize, b: usize) -> Skills {
     1 << (a.min(b) * MAX_BLOCKS + a.max(b))
@@ -23,7 +27,33 @@ fn carries(block: usize) -> Skills {
 }
 
 pub(super) fn lower_bound(situation: &Situation, goal: &Formula<Fact>) -> usize {
-    need(situation, goal).0
+    let (runs, skills) = need(situation, goal);
+    runs + if goal.is_plain() { access(situation, goal, skills) } else { 0 }
+}
+
+/// The runs beyond the `counted` skills that it takes to get at the drawers that blocks must enter
+/// or leave.
+fn access(situation: &Situation, goal: &Formula<Fact>, counted: Skills) -> usize {
+    let mut wanted: u16 = 0;
+    for (&fact, _) in goal.literals().filter(|it| !situation.holds(*it.0)) {
+        let (to, block) = (place_named_by(fact), fact.arguments[0]);
+        for place in to.into_iter().flat_map(|to| [to, situation.places[block]]) {
+            if let Place::Drawer(drawer) = place {
+                wanted |= 1 << drawer;
+            }
+        }
+    }
+    let is_named = |fact: Fact| goal.literals().any(|it| *it.0 == fact);
+    let (mut runs, mut buttons) = (0, 0u16);
+    for drawer in (0..MAX_FURNITURE).filter(|drawer| wanted >> drawer & 1 == 1) {
+        let position = situation.drawer(drawer);
+        if position != DrawerPosition::Open && !is_named(Predicate::DrawerOpen.about(&[drawer])) {
+            let is_shut = position == DrawerPosition::Closed;
+            runs += 1 + usize::from(is_shut && is_named(Predicate::DrawerClosed.about(&[drawer])));
+        }
+        buttons |= situation.lock(drawer).map_or(0, |button| 1 << button);
+    }
+    runs + if counted & PRESSES == 0 { buttons.count_ones() as usize } else { 0 }
 }
 
 /// At least how many runs it takes, and of which skills.
@@ -53,7 +83,9 @@ fn need(situation: &Situation, formula: &Formula<Fact>) -> (usize, Skills) {
 
 fn need_to_change(situation: &Situation, fact: Fact, sign: bool) -> (usize, Skills) {
     let [a, b] = fact.arguments;
+    let moves = |block| (0..MAX_BLOCKS).fold(0, |moves, other| moves | pushes(block, other));
     match (place_named_by(fact), fact.predicate) {
+        (_, Predicate::InRegion) if !sign => (1, moves(a)),
         // A block must be picked before it is put anywhere.
         (Some(place), _) => {
             let is_lifted_first = sign && ![place, situation.places[a]].contains(&Place::Hand);
@@ -61,9 +93,8 @@ fn need_to_change(situation: &Situation, fact: Fact, sign: bool) -> (usize, Skil
         }
         (None, Predicate::Near) if sign => (1, pushes(a, b)),
         // Any move of either block may part them.
-        (None, Predicate::Near) => {
-            (1, (0..MAX_BLOCKS).fold(0, |moves, it| moves | pushes(a, it) | pushes(b, it)))
-        }
-        (None, _) => (1, DRAWER),
+        (None, Predicate::Near) => (1, moves(a) | moves(b)),
+        (None, Predicate::DrawerOpen | Predicate::DrawerClosed) => (1, slides(a)),
+        (None, _) => (1, PRESSES),
     }
 }

@@ -101,7 +101,7 @@ impl<'a> Expert<'a> {
 
     pub fn slide_drawer(&mut self, travel: f32) {
         let gap = |travel| HANDLE[1].slid(travel).centre().with_x(0.0).with_z(0.055);
-        let from = gap(self.scene().drawer.travel);
+        let from = gap(self.scene().furniture[0].drawer.travel);
         self.hover(from.truncate(), 0.0, Some(0.0));
         self.go(from, 0.0, 1.0);
         self.go(gap(travel + (travel - DRAWER_TRAVEL / 2.0).signum() * 0.009), 0.0, 0.7);
@@ -132,7 +132,7 @@ impl<'a> Expert<'a> {
             (Predicate::DrawerClosed, _) => self.slide_drawer(0.0),
             (Predicate::Holding, &[a]) => self.pick(a),
             (Predicate::InDrawer, &[a]) => {
-                let tray = self.scene().drawer.tray();
+                let tray = self.scene().furniture[0].drawer.tray();
                 self.put_in_the_clear(
                     a,
                     grid(tray.centre().with_z(tray.min.z), Vec2::splat(0.095), 3, 2),

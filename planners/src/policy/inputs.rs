@@ -1,29 +1,56 @@
 //! What the policy's network is told of one skill, in terms that serve any number of objects.
 
+use std::sync::Arc;
+
+use valuespace_nn::Mlp;
 use valuespace_vfs::{GroundedSkills, Schema};
 
 use super::goals::holds;
-use crate::relations::{Summary, has_many_schemas, one_hot};
+use crate::relations::{self, Summary, has_many_schemas, one_hot, widened};
 
-pub(super) fn row_width(schemas: &[Schema], latent_width: usize) -> usize {
-    let (object, pair) = Summary::widths(schemas);
-    let summaries = if latent_width == 0 { 3 } else { 2 };
-    2 * (schemas.len() + object)
-        + summaries * (schemas.len() + 2 * object + pair)
-        + latent_width
-        + unsettled_width(schemas)
-        + own_width(schemas, latent_width)
+/// The sizes of the parts of a row, in order, with places for this many schemas of pairs.
+fn row_groups(schemas: &[Schema], latent_width: usize, pair_schemas: usize) -> Vec<usize> {
+    let (count, arguments) = (schemas.len(), Summary::argument_groups(schemas));
+    let [object, _, own_pairs, _] = arguments;
+    let summaries =
+        [&[count], &arguments[..]].concat().repeat(if latent_width == 0 { 3 } else { 2 });
+    let mut unsettled = [1, object, 3].repeat(own_pairs);
+    unsettled.resize(3 * pair_schemas, 0);
+    let last = vec![own_width(schemas, latent_width), involved_width(schemas, latent_width)];
+    [vec![count, count], summaries, vec![object, object, latent_width], unsettled, last].concat()
 }
 
-/// Among many schemas a row ends with whether the skill itself is wanted, and unmet.
-pub(super) fn own_width(schemas: &[Schema], latent_width: usize) -> usize {
+fn pair_schemas(schemas: &[Schema]) -> usize {
+    Summary::widths(schemas).1 / 2
+}
+
+pub(super) fn row_width(schemas: &[Schema], latent_width: usize) -> usize {
+    row_groups(schemas, latent_width, pair_schemas(schemas)).iter().sum()
+}
+
+/// Among many schemas a row says whether the skill itself is wanted, and unmet.
+fn own_width(schemas: &[Schema], latent_width: usize) -> usize {
     2 * usize::from(has_many_schemas(schemas) && latent_width == 0)
 }
 
-/// The end of a row, which says for each schema of pairs what is [`unsettled`].
-pub(super) fn unsettled_width(schemas: &[Schema]) -> usize {
-    let (object, pair) = Summary::widths(schemas);
-    pair / 2 * (1 + object + 3)
+/// A row ends with whether each argument is [`involved`].
+fn involved_width(schemas: &[Schema], latent_width: usize) -> usize {
+    2 * usize::from(pair_schemas(schemas) > 0 && latent_width == 0)
+}
+
+/// `net` with today's inputs, if an earlier version made it. It scores as it did.
+pub(super) fn upgraded(net: Arc<Mlp>, schemas: &[Schema], latent_width: usize) -> Arc<Mlp> {
+    let unsettled = pair_schemas(schemas) * (1 + Summary::widths(schemas).0 + 3);
+    let added =
+        [unsettled, own_width(schemas, latent_width), involved_width(schemas, latent_width)];
+    widened(net, row_width(schemas, latent_width), &added)
+}
+
+/// `net`, which was made for the first `known` of `schemas`, with inputs for them all.
+pub(super) fn extended(net: Arc<Mlp>, schemas: &[Schema], known: usize) -> Mlp {
+    let [old, new] =
+        [&schemas[..known], schemas].map(|it| row_groups(it, 0, pair_schemas(schemas)));
+    Arc::unwrap_or_clone(upgraded(net, &schemas[..known], 0)).with_groups_widened(&old, &new)
 }
 
 /// One row of inputs for each of `skills`.
@@ -54,6 +81,9 @@ pub(super) fn write_rows(
     };
     let pair_schemas = (0..schemas).filter(|&schema| grounded.schemas()[schema].arity == 2);
     let unsettled: Vec<_> = pair_schemas.map(describe).collect();
+    let [own_width, involved_width] =
+        [own_width, involved_width].map(|it| it(grounded.schemas(), latent_width));
+    let involved = if involved_width > 0 { involved(grounded, state, goal) } else { Vec::new() };
     for (skill, axis) in skills.iter().map(|&skill| (skill, &grounded[skill])) {
         rows.extend(one_hot(axis.schema, schemas));
         rows.extend(unmet_counts.iter().copied().map(levelled));
@@ -72,7 +102,9 @@ pub(super) fn write_rows(
             let any = |among: &[usize]| f32::from(among.iter().any(|it| objects.contains(it)));
             rows.extend([first, second, &partners[..direct]].map(any));
         }
-        rows.extend(&[wanted[skill], unmet[skill]][..own_width(grounded.schemas(), latent_width)]);
+        rows.extend(&[wanted[skill], unmet[skill]][..own_width]);
+        let is_involved = |place| axis.arguments.get(place).is_some_and(|&it: &usize| involved[it]);
+        rows.extend((0..involved_width).map(is_involved).map(f32::from));
     }
 }
 
@@ -102,6 +134,20 @@ fn unsettled(grounded: &GroundedSkills, schema: usize, state: &[f32], unmet: &[f
         is_unsettled[a] = true;
     }
     (0..count).filter(|&object| is_unsettled[object]).collect()
+}
+
+/// For each object, whether one that an unmet part of the goal names is now tied to it, however
+/// indirectly. The drawer that a misplaced block lies in is such, and so is that drawer's button.
+fn involved(grounded: &GroundedSkills, state: &[f32], goal: &[usize]) -> Vec<bool> {
+    let ties = Vec::from_iter(relations::ties(grounded, state));
+    let unmet = goal.iter().filter(|&&axis| !holds(&[axis], state));
+    let mut pending = Vec::from_iter(unmet.flat_map(|&axis| &grounded[axis].arguments).copied());
+    let mut is_involved = vec![false; grounded.objects().len()];
+    while let Some(object) = pending.pop() {
+        let tied = ties.iter().filter(|tie| tie[0] == object).map(|tie| tie[1]);
+        pending.extend(tied.filter(|&it| !std::mem::replace(&mut is_involved[it], true)));
+    }
+    is_involved
 }
 
 /// The objects that `ties` lead to from `object`, nearest first, and how many are one tie away.

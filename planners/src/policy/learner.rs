@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use anyhow::Result;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,7 @@ use valuespace_vfs::{GroundedSkills, Schema};
 
 use super::GAMMA;
 use super::goals::{holds, relabelled_goal};
-use super::inputs::{row_width, unsettled_width, write_rows};
+use super::inputs::{extended, row_width, write_rows};
 use crate::Experience;
 use crate::experience::afforded;
 use crate::relations::is_crowded;
@@ -38,14 +40,16 @@ impl PolicyLearner {
     pub const BATCH: usize = 128;
 
     pub fn new(schemas: &[Schema], latent_width: usize, rng: &mut Rng) -> Self {
-        let net = Mlp::new(row_width(schemas, latent_width), &HIDDEN, 1, rng);
-        Self { target: net.clone(), online: Learner::new(net), updates: 0 }
+        Self::of(Mlp::new(row_width(schemas, latent_width), &HIDDEN, 1, rng))
     }
 
-    /// See [`Policy::upgrade`](super::Policy::upgrade).
-    pub fn upgrade(&mut self, schemas: &[Schema]) {
-        self.online.add_inputs(unsettled_width(schemas));
-        self.target.add_inputs(unsettled_width(schemas));
+    /// Goes on from `net`, which was made for the first `known` of `schemas`.
+    pub fn extending(net: Arc<Mlp>, schemas: &[Schema], known: usize) -> Self {
+        Self::of(extended(net, schemas, known))
+    }
+
+    fn of(net: Mlp) -> Self {
+        Self { target: net.clone(), online: Learner::new(net), updates: 0 }
     }
 
     pub fn net(&self) -> &Mlp {
@@ -60,7 +64,10 @@ impl PolicyLearner {
         rate: f32,
         rng: &mut Rng,
     ) -> Result<f32> {
-        let mut total = 0.0;
+        let (mut total, width) = (0.0, row_width(experience.schemas(), experience.latent_width));
+        // A checkpoint of an earlier version has fewer.
+        self.online.pad_inputs(width);
+        self.target.add_inputs(width.saturating_sub(self.target.inputs()));
         for _ in 0..updates {
             if self.updates.is_multiple_of(TARGET_INTERVAL) {
                 self.target.clone_from(&self.online.net);

@@ -16,13 +16,13 @@ use anyhow::{Context, Result, ensure};
 use valuespace_gym::Rng;
 use valuespace_nn::Mlp;
 use valuespace_nn::loss::{argmax, sigmoid};
-use valuespace_vfs::{GroundedSkills, Scale, Schema};
+use valuespace_vfs::{GroundedSkills, Scale};
 
-use self::inputs::{own_width, row_width, unsettled_width, write_rows};
+use self::inputs::{row_width, upgraded, write_rows};
 pub use self::learner::PolicyLearner;
 use crate::experience::afforded;
 use crate::planner::MAX_DOUBT_COST;
-use crate::relations::{is_unnamed_pair, widened};
+use crate::relations::is_unnamed_pair;
 use crate::{Plan, Planner, Query};
 
 /// The discount per skill run.
@@ -47,14 +47,9 @@ impl Policy {
         latent_width: usize,
     ) -> Result<Self> {
         let width = row_width(grounded.schemas(), latent_width);
-        let net = widened(net, width, own_width(grounded.schemas(), latent_width));
+        let net = upgraded(net, grounded.schemas(), latent_width);
         net.ensure_shape(width, 1).context("the policy was made for other skills")?;
         Ok(Self { net, grounded, scale })
-    }
-
-    /// Makes a network of format version 1 take today's inputs, and score as it did.
-    pub fn upgrade(net: &mut Mlp, schemas: &[Schema]) {
-        net.add_inputs(unsettled_width(schemas));
     }
 }
 

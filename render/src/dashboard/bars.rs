@@ -19,12 +19,18 @@ fn is_list(legend: &Legend) -> bool {
     legend.grounded.len() <= LONGEST_LIST
 }
 
-/// In a grid, skills that differ only in their last block share a row.
+/// In a grid, skills that differ only in their last argument share a row.
 fn rows(legend: &Legend) -> impl Iterator<Item = &[GroundedSkill]> {
     legend.grounded.chunk_by(|a, b| {
         let leading = a.arguments.len().saturating_sub(1);
         !is_list(legend) && a.schema == b.schema && a.arguments[..leading] == b.arguments[..leading]
     })
+}
+
+/// A row is named like `stack(red, ·)`, and longer with furniture.
+fn grid_name_characters(legend: &Legend) -> usize {
+    let is_furnished = legend.grounded.schemas().iter().all(|schema| schema.arity > 0);
+    if is_furnished { NAME_CHARACTERS + 1 } else { 20 }
 }
 
 fn row_count(legend: &Legend) -> usize {
@@ -59,7 +65,11 @@ struct Bars<'a, S> {
 impl<S> Bars<'_, S> {
     /// A row's pointer, its name and the rest.
     fn split(&self, mut row: Area) -> [Area; 3] {
-        let name = if is_list(self.board.legend) { NAME_CHARACTERS } else { 20 };
+        let name = if is_list(self.board.legend) {
+            NAME_CHARACTERS
+        } else {
+            grid_name_characters(self.board.legend)
+        };
         let [pointer, name, _] =
             [2, name, 1].map(|characters| row.cut_left(text_width(characters, self.size)));
         [pointer, name, row]
@@ -72,9 +82,9 @@ impl<S> Bars<'_, S> {
         [rest, figures, tag]
     }
 
-    fn column(&self, cells: Area, block: usize) -> Area {
-        let count = self.board.legend.block_colours.len() as f32;
-        cells.between(block as f32 / count, (block + 1) as f32 / count)
+    fn column(&self, cells: Area, object: usize) -> Area {
+        let count = self.board.legend.object_colours.len() as f32;
+        cells.between(object as f32 / count, (object + 1) as f32 / count)
     }
 
     fn heading(&mut self, row: Area) {
@@ -95,7 +105,7 @@ impl<S> Bars<'_, S> {
         let (legend, [.., cells]) = (self.board.legend, self.split(row));
         let size = self.size.min(self.column(cells, 0).width() / text_width(13, 0.5));
         for (block, name) in legend.grounded.objects().iter().enumerate() {
-            let colour = legend.block_colours[block];
+            let colour = legend.object_colours[block];
             self.sheet.aligned(self.column(cells, block), 0.5, size, colour, name);
         }
     }

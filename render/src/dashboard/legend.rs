@@ -1,5 +1,7 @@
 use anyhow::Result;
-use valuespace_env::{CONTROL_PERIOD, Colour, Condition, Observe, PALETTE, Vec3};
+use valuespace_env::{
+    CONTROL_PERIOD, Colour, Condition, Kind, Observe, PALETTE, Vec3, piece_colour,
+};
 use valuespace_tabletop::Episode;
 use valuespace_vfs::{GroundedSkill, GroundedSkills, Scale, Schema};
 
@@ -24,19 +26,24 @@ pub struct Legend {
     /// The seconds that a step lasts, if they are known.
     pub(super) period: Option<f32>,
     pub(super) shows_predictions: bool,
-    pub(super) block_colours: Vec<Rgba>,
+    pub(super) object_colours: Vec<Rgba>,
     skill_colours: Vec<Rgba>,
 }
 
 impl Legend {
     pub fn of(episode: &Episode) -> Self {
         // Lines may break between facts, but not inside one.
-        let unbroken =
-            |part: &Condition| part.named(episode.grounded().objects()).replace(", ", ",\u{a0}");
-        let block_colours =
-            Vec::from_iter(episode.scene().blocks().iter().map(|it| legible(it.colour)));
-        let first_blocks_colour = |skill: &GroundedSkill| {
-            skill.arguments.first().map_or(legible(NEUTRAL), |&block| block_colours[block])
+        let (cast, scene) = (episode.env().scenario().cast(), episode.scene());
+        let unbroken = |part: &Condition| part.named(&cast).replace(", ", ",\u{a0}");
+        let blocks = scene.blocks().iter().map(|block| block.colour);
+        let pieces = scene.furniture.iter().enumerate().map(|(index, piece)| match piece.kind {
+            Kind::Drawer => NEUTRAL,
+            _ => piece_colour(index),
+        });
+        let object_colours = blocks.chain(pieces).take(episode.grounded().objects().len());
+        let object_colours = Vec::from_iter(object_colours.map(legible));
+        let first_objects_colour = |skill: &GroundedSkill| {
+            skill.arguments.first().map_or(legible(NEUTRAL), |&object| object_colours[object])
         };
         Self {
             grounded: episode.grounded().clone(),
@@ -47,8 +54,8 @@ impl Legend {
             goal: episode.env().problem().goal.iter().map(unbroken).collect::<Vec<_>>().join(", "),
             period: Some(CONTROL_PERIOD),
             shows_predictions: true,
-            skill_colours: episode.grounded().iter().map(first_blocks_colour).collect(),
-            block_colours,
+            skill_colours: episode.grounded().iter().map(first_objects_colour).collect(),
+            object_colours,
         }
     }
 
@@ -67,7 +74,7 @@ impl Legend {
             period: None,
             shows_predictions: false,
             skill_colours: skills.iter().map(|skill| legible(PALETTE[skill % HUES].1)).collect(),
-            block_colours: Vec::new(),
+            object_colours: Vec::new(),
         })
     }
 

@@ -22,8 +22,8 @@ pub(super) const VISION_LOSS: Chart =
     ["vision_loss", "Perception: negative log-likelihood", "updates"];
 const CHARTS: [Chart; 5] = [SKILL_REWARD, VALUE_LOSS, MODEL_LOSS, POLICY_LOSS, VISION_LOSS];
 
-/// Okabe and Ito's colours, which readers with colour blindness can tell apart.
-const COLOURS: [RGBColor; 7] = [
+/// Okabe and Ito's colours, and three of Tol's, which readers with colour blindness can tell apart.
+const COLOURS: [RGBColor; 10] = [
     RGBColor(0, 114, 178),
     RGBColor(230, 159, 0),
     RGBColor(0, 158, 115),
@@ -31,6 +31,9 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(204, 121, 167),
     RGBColor(86, 180, 233),
     RGBColor(0, 0, 0),
+    RGBColor(136, 34, 85),
+    RGBColor(153, 153, 51),
+    RGBColor(150, 150, 150),
 ];
 
 #[derive(Serialize, Deserialize)]

@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use valuespace_env::ENV_VERSION;
+use valuespace_env::{ENV_VERSION, migration};
 use valuespace_gym::envelope::Format;
 use valuespace_gym::files::{create_folder, draft_of, read_limited, write_under_lock};
 
-use super::{Machine, Recipe, Subject, Training};
+use super::{Machine, Recipe, Training};
 use crate::agent::Agent;
 use crate::manifest::MANIFEST;
 
 const CHECKPOINT: &str = "checkpoint.bin";
 const LOCK: &str = "train.lock";
 /// The version is raised when the saved state, the schedule or a budget changes.
-const FORMAT: Format = Format { name: "valuespace checkpoint", version: 3 };
+const FORMAT: Format = Format { name: "valuespace checkpoint", version: 4 };
 const MAX_CHECKPOINT_BYTES: u64 = 16 << 30;
 /// The most work that a crash or a power cut can cost.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
@@ -158,10 +158,8 @@ impl RunFolder {
         let open = || {
             let bytes = read_limited(&checkpoint, MAX_CHECKPOINT_BYTES)?;
             let format = FORMAT.as_in(&bytes);
-            let (env_version, mut training): (u32, Training) = format.open(&bytes)?;
-            if let (1, Subject::SkillTraining(whole)) = (format.version, &mut training.subject) {
-                whole.upgrade_policies();
-            }
+            let (env_version, training): (u32, Training) =
+                migration::reading(format.version < 4, || format.open(&bytes))?;
             ensure!(
                 env_version == ENV_VERSION,
                 "it was made in env version {env_version}, but this program has env version {ENV_VERSION}"

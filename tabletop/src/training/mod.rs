@@ -6,11 +6,13 @@
 
 mod curves;
 mod folder;
+mod joining;
 mod perception;
 mod policies;
 mod probes;
 mod schedule;
 mod skills;
+mod strategies;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -23,7 +25,7 @@ pub use self::folder::RunFolder;
 use self::perception::PerceptionTraining;
 use self::schedule::{Work, schedule};
 use self::skills::SkillTraining;
-pub use self::skills::TRAJECTORY_LENGTH;
+pub use self::strategies::TRAJECTORY_LENGTH;
 use crate::starts::SceneSource;
 use crate::{Agent, Provenance};
 
@@ -82,10 +84,12 @@ impl Recipe {
     }
 
     fn provenance(&self) -> Provenance {
-        let json =
-            |(_, scenario): &(_, Scenario)| serde_json::to_vec(scenario).expect("it is plain data");
-        let scenario_crc32 =
-            self.scenario.as_ref().map(|scenario| crc32fast::hash(&json(scenario)));
+        // Fields that are not in use are left out, as they were before they existed.
+        let json = |(_, scenario): &(_, Scenario)| {
+            let json = serde_json::to_string(scenario).expect("it is plain data");
+            json.replace(r#","furniture":null,"outcomes":[]"#, "")
+        };
+        let scenario_crc32 = self.scenario.as_ref().map(|it| crc32fast::hash(json(it).as_bytes()));
         Provenance {
             command: self.command(),
             scenario_crc32,
@@ -101,7 +105,7 @@ impl Recipe {
         let made = match &self.pixels_for {
             None => Some(&agent.provenance),
             Some(base) => {
-                agent.provenance.vision.as_deref().filter(|_| base.skills == agent.skills)
+                agent.provenance.vision.as_deref().filter(|_| base.library == agent.library)
             }
         };
         made.is_some_and(|made| {

@@ -11,7 +11,8 @@ use valuespace_nn::{Device, Gradients, Learner};
 use super::Step;
 use super::curves::{self, Curves};
 use crate::Agent;
-use crate::rollouts::{Rollouts, Stopping};
+use crate::attempt::Stopping;
+use crate::rollouts::Rollouts;
 use crate::starts::SceneSource;
 use valuespace_perception::{Net, Vision, lessons};
 
@@ -33,7 +34,7 @@ pub(super) struct PerceptionTraining {
 impl PerceptionTraining {
     pub fn new(source: SceneSource, rng: &mut Rng) -> Self {
         let learners = Net::ALL.map(|net| Learner::new(net.untrained(rng)).with_weight_decay(0.02));
-        Self { source, learners: learners.into(), pictures: 0 }
+        Self { source: source.furnishing(0.0), learners: learners.into(), pictures: 0 }
     }
 
     pub fn vision(&self) -> Vision {
@@ -84,7 +85,7 @@ impl PerceptionTraining {
         }
         // Episodes begin with the hand high and the eye not yet sure, so the start counts many times.
         let mut scenes = vec![start.clone(); 20];
-        let rollouts = Rollouts { skills: &agent.skills, stopping: Stopping::AsInUse };
+        let rollouts = Rollouts { skills: &agent.library.built_in, stopping: Stopping::AsInUse };
         rollouts.watched_chain(start, 0.0, rng, |scene| scenes.push(scene.clone()))?;
         Ok(scenes)
     }

@@ -2,40 +2,45 @@
 
 use anyhow::Result;
 use valuespace_gym::{parallel_map, stream};
-use valuespace_planners::{Experience, PolicyLearner};
+use valuespace_planners::PolicyLearner;
 
 use super::schedule::{Stage, schedule};
-use super::skills::trajectories;
+use super::strategies::Explorer;
 use super::{Recipe, Step};
-use crate::catalogue::schemas;
+use crate::agent::{Agent, SPACES};
+use crate::exploration::{Explored, experience};
+use crate::manifest::Provenance;
 use crate::starts::SceneSource;
-use crate::{Agent, Provenance, ValueKind};
 
 impl Agent {
     /// It follows the steps of a whole run that the policies need, which take a few minutes.
     pub fn with_new_policies(mut self, recipe: &Recipe, threads: usize) -> Result<Self> {
         recipe.check()?;
         let source = SceneSource::new(recipe.scenario.clone().map(|(_, scenario)| scenario));
-        let rng = &mut stream(recipe.seed, "weights", 0);
-        let mut learners =
-            ValueKind::ALL.map(|_| (Vec::new(), PolicyLearner::new(&schemas(), 0, rng)));
+        let (library, rng) = (&self.library, &mut stream(recipe.seed, "weights", 0));
+        let mut jobs = Vec::new();
+        for (space, strategy) in SPACES.into_iter().zip(&mut self.strategies) {
+            let vocabulary = library.vocabulary(space.0, space.1);
+            let learner = PolicyLearner::new(&vocabulary.schemas(), 0, rng);
+            jobs.extend(
+                strategy.policy.as_mut().map(|policy| (space, policy, learner, Vec::new())),
+            );
+        }
         for (index, work) in schedule(recipe).into_iter().enumerate() {
             let step = Step::new(recipe, index, work, threads);
             match work.stage {
                 Stage::Explore(kind) => {
-                    learners[kind as usize].0.extend(trajectories(
-                        &self.skills,
-                        &source,
-                        kind,
-                        step,
-                    )?);
+                    for (space, .., explored) in jobs.iter_mut().filter(|job| job.0.1 == kind) {
+                        explored.extend(Explorer::new(library, &source, *space).explore(step)?);
+                    }
                 }
                 Stage::FitStrategists => {
                     parallel_map(
                         threads,
-                        learners.iter_mut().enumerate(),
-                        |(job, (trajectories, learner))| {
-                            let experience = Experience::new(&schemas(), 0, trajectories)?;
+                        jobs.iter_mut().enumerate(),
+                        |(job, (space, _, learner, explored))| {
+                            let experience =
+                                experience(&library.vocabulary(space.0, space.1), explored)?;
                             learner.fit(&experience, step.amount, step.rate(), &mut step.rng(job))
                         },
                     )?;
@@ -43,14 +48,8 @@ impl Agent {
                 _ => {}
             }
         }
-        let runs = learners
-            .iter()
-            .flat_map(|(trajectories, _)| trajectories)
-            .map(|trajectory| trajectory.skills.len())
-            .sum();
-        for (strategy, (_, learner)) in self.strategies.iter_mut().zip(learners) {
-            strategy.policy = Some(learner.net().clone().into());
-        }
+        let runs = jobs.iter().flat_map(|job| &job.3).map(Explored::runs).sum();
+        jobs.into_iter().for_each(|(_, policy, learner, _)| *policy = learner.net().clone().into());
         let command = recipe.command() + " --policy";
         self.provenance.policy =
             Some(Provenance { command, steps: runs, ..recipe.provenance() }.into());

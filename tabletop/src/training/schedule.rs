@@ -1,7 +1,7 @@
 //! The steps of a training run, and their budgets.
 
 use super::Recipe;
-use crate::rollouts::Stopping;
+use crate::attempt::Stopping;
 use crate::{ValueKind, theory};
 
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ const STAGES: [(Stage, usize, usize); 8] = [
     (Stage::FitValues, 8, 10_000),
     (Stage::Explore(ValueKind::Outcome), 4, 2_400),
     (Stage::Explore(ValueKind::Critic), 2, 1_200),
-    (Stage::FitStrategists, 10, 24_000),
+    (Stage::FitStrategists, 10, 20_000),
 ];
 const PERCEPTION: (Stage, usize, usize) = (Stage::See, 480, 48_000);
 /// Even the briefest run needs enough data for every skill to have some.

@@ -4,35 +4,29 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use valuespace_agent::{Strategy, StrategyLearner, explore};
+use valuespace_env::migration;
 use valuespace_env::robot::STILL;
-use valuespace_env::{Ending, Tabletop};
-use valuespace_gym::{
-    ActionSpace, Env, Rng, Start, VectorEnv, parallel_map, parallel_pair, stream,
-};
+use valuespace_gym::{ActionSpace, Env, Rng, VectorEnv, parallel_map, parallel_pair, stream};
 use valuespace_nn::Learner;
-use valuespace_planners::{Experience, Trajectory};
 use valuespace_skills::{Ppo, Samples, fit_critic, fit_outcome_values, new_outcome_net};
-use valuespace_symbolic::Theory;
 
 use super::curves::{self, Curves};
 use super::schedule::Stage;
+use super::strategies::{Explorer, StrategyTrainer};
 use super::{Recipe, Step, probes};
-use crate::catalogue::{SKILLS, SkillDef, schemas};
+use crate::agent::{Agent, SPACES, space_name};
+use crate::attempt::Stopping;
+use crate::catalogue::{SKILLS, SkillDef};
+use crate::manifest::Provenance;
+use crate::networks::{SkillNetworks, VALUE_HIDDEN, VALUE_WEIGHT_DECAY, ValueKind};
 use crate::practice::Practice;
-use crate::repertoire::{Repertoire, SkillNetworks};
-use crate::rollouts::{Rollouts, Stopping};
+use crate::repertoire::Library;
+use crate::rollouts::Rollouts;
 use crate::starts::{SceneSource, Starts};
-use crate::{Agent, Provenance, ValueKind, theory};
+use crate::vocabulary::{Table, Vocabulary};
 
 const ENVS_PER_SKILL: usize = 64;
-const VALUE_HIDDEN: [usize; 2] = [128, 128];
-/// Failures are rare, and without this a value network learns each by heart.
-const VALUE_WEIGHT_DECAY: f32 = 0.2;
-/// The skill runs in one episode of exploration.
-pub const TRAJECTORY_LENGTH: usize = 14;
 /// The share of chain runs that also leave a state from their middle, as an interruption would.
 const INTERRUPTED_SHARE: f64 = 0.2;
 
@@ -46,19 +40,15 @@ struct SkillTrainer {
     samples: Samples,
 }
 
-/// What plans over one kind of value, while it learns.
-#[derive(Serialize, Deserialize)]
-struct StrategyTrainer {
-    trajectories: Vec<Trajectory>,
-    learner: StrategyLearner,
-    theory: Option<Arc<Theory>>,
-}
-
 #[derive(Serialize, Deserialize)]
 pub(super) struct SkillTraining {
     starts: Starts,
     trainers: Vec<SkillTrainer>,
-    strategies: [StrategyTrainer; 2],
+    /// These two are in the order of [`SPACES`]. A run that an earlier version began has only the
+    /// standard table, and its skills.
+    standard: [StrategyTrainer; 2],
+    #[serde(deserialize_with = "migration::added")]
+    furnished: Vec<StrategyTrainer>,
 }
 
 impl SkillTraining {
@@ -84,12 +74,11 @@ impl SkillTraining {
             }
         };
         let trainers = SKILLS.iter().map(trainer).collect();
-        let strategies = ValueKind::ALL.map(|_| StrategyTrainer {
-            trajectories: Vec::new(),
-            learner: StrategyLearner::new(&schemas(), 0, rng),
-            theory: None,
+        let [standard, furnished] = Table::ALL.map(|table| {
+            ValueKind::ALL
+                .map(|_| StrategyTrainer::new(&Vocabulary::new(table, SKILLS.len(), &[]), rng))
         });
-        Ok(Self { starts, trainers, strategies })
+        Ok(Self { starts, trainers, standard, furnished: furnished.into() })
     }
 
     pub fn advance(&mut self, stage: Stage, step: Step, curves: &mut Curves) -> Result<()> {
@@ -104,21 +93,24 @@ impl SkillTraining {
         }
     }
 
-    /// For a checkpoint of version 1, whose policies have fewer inputs.
-    pub fn upgrade_policies(&mut self) {
-        self.strategies.iter_mut().for_each(|it| it.learner.upgrade(&schemas()));
-    }
-
     /// Of reinforcement learning.
     pub fn steps(&self) -> usize {
         self.trainers.iter().map(|trainer| trainer.ppo.steps()).sum()
     }
 
     pub fn agent(&self, provenance: Provenance) -> Agent {
-        let strategy =
-            |it: &StrategyTrainer| Strategy { theory: it.theory.clone(), ..it.learner.strategy() };
-        let strategies = self.strategies.iter().map(strategy).collect();
-        Agent { skills: self.skills(), strategies, vision: None, provenance }
+        let mut trained =
+            self.standard.iter().chain(&self.furnished).map(StrategyTrainer::strategy);
+        let strategies = SPACES.map(|_| trained.next().unwrap_or_default());
+        Agent { library: self.library(), strategies, vision: None, provenance }
+    }
+
+    fn library(&self) -> Library {
+        Library { built_in: self.skills(), own: Vec::new() }
+    }
+
+    fn strategies(&mut self) -> impl Iterator<Item = ((Table, ValueKind), &mut StrategyTrainer)> {
+        SPACES.into_iter().zip(self.standard.iter_mut().chain(&mut self.furnished))
     }
 
     fn skills(&self) -> Arc<[SkillNetworks]> {
@@ -211,58 +203,38 @@ impl SkillTraining {
     fn explore(&mut self, step: Step, kind: ValueKind) -> Result<()> {
         // The values are final now, and their samples are most of a checkpoint.
         self.trainers.iter_mut().for_each(|trainer| trainer.samples = Samples::default());
-        let trajectories = trajectories(&self.skills(), &self.starts.source, kind, step)?;
-        self.strategies[kind as usize].trajectories.extend(trajectories);
-        Ok(())
+        let (library, source) = (self.library(), self.starts.source.clone());
+        let mut strategies = self.strategies().filter(|(space, _)| space.1 == kind);
+        strategies
+            .try_for_each(|(space, it)| it.explore(&Explorer::new(&library, &source, space), step))
     }
 
     fn fit_strategies(&mut self, step: Step, curves: &mut Curves) -> Result<()> {
-        let losses = parallel_map(
-            step.threads,
-            self.strategies.iter_mut().enumerate(),
-            |(index, StrategyTrainer { trajectories, learner, .. })| {
-                let experience = Experience::new(&schemas(), 0, trajectories)?;
-                let (threads, rng) =
-                    (step.threads.div_ceil(ValueKind::ALL.len()), &mut step.rng(index));
-                learner.fit(&experience, step.amount, step.rate(), threads, rng)
-            },
-        )?;
-        for (kind, [model, policy]) in ValueKind::ALL.iter().zip(losses) {
-            curves.extend(curves::MODEL_LOSS, kind.name(), step.amount, model);
-            curves.extend(curves::POLICY_LOSS, kind.name(), step.amount, policy);
+        let (library, threads) = (self.library(), step.threads.div_ceil(SPACES.len()));
+        let mut jobs = Vec::from_iter(self.strategies().enumerate());
+        jobs.sort_by_key(|(_, ((table, _), _))| *table == Table::Standard);
+        let mut losses = parallel_map(step.threads, jobs, |(index, ((table, kind), trainer))| {
+            let losses = trainer.fit(
+                &library.vocabulary(table, kind),
+                Step { threads, ..step },
+                &mut step.rng(index),
+            );
+            losses.map(|losses| (index, losses))
+        })?;
+        losses.sort_by_key(|&(index, _)| index);
+        for (space, (_, [model, policy])) in SPACES.into_iter().zip(losses) {
+            curves.extend(curves::MODEL_LOSS, &space_name(space), step.amount, model);
+            curves.extend(curves::POLICY_LOSS, &space_name(space), step.amount, policy);
         }
         Ok(())
     }
 
     fn learn_rules(&mut self, step: Step) -> Result<()> {
-        let (skills, source) = (self.skills(), &self.starts.source);
-        let jobs = ValueKind::ALL.into_iter().zip(&mut self.strategies);
-        let step_each = Step { threads: step.threads.div_ceil(ValueKind::ALL.len()), ..step };
-        parallel_map(step.threads, jobs, |(kind, strategy)| {
-            let skills = |blocks| Repertoire::new(skills.clone(), kind, blocks);
-            let trajectories = step_each
-                .map(0..step.amount, |rng| theory::trajectory(source.draw(rng)?, &skills, rng))?;
-            let theory = theory::learn(&trajectories, &skills, &mut step.rng(step.amount))?;
-            strategy.theory = Some(theory.into());
-            Ok(())
-        })
-        .map(drop)
+        let (library, source) = (self.library(), self.starts.source.clone());
+        let step_each = Step { threads: step.threads.div_ceil(SPACES.len()), ..step };
+        let learned = parallel_map(step.threads, self.strategies(), |(space, trainer)| {
+            trainer.learn_rules(&Explorer::new(&library, &source, space), step_each)
+        });
+        learned.map(drop)
     }
-}
-
-/// Random skills, chosen and stopped by one kind of value, with no help from the simulator.
-pub(super) fn trajectories(
-    skills: &Arc<[SkillNetworks]>,
-    source: &SceneSource,
-    kind: ValueKind,
-    step: Step,
-) -> Result<Vec<Trajectory>> {
-    step.map(0..step.amount, |rng| {
-        let scenario = source.draw_scenario(rng)?;
-        let repertoire = Repertoire::new(skills.clone(), kind, scenario.block_names())?;
-        let mut tabletop = Tabletop::new(scenario, Ending::Never, rng.random())?;
-        let observation = tabletop.reset(Start::seeded(rng.random()))?;
-        let skills = Box::new(repertoire.clone());
-        Ok(explore(tabletop, observation, skills, TRAJECTORY_LENGTH, rng)?.snapped(&repertoire))
-    })
 }
