@@ -147,7 +147,10 @@ fn skills_reports_every_skill_in_order() {
             "place_in_drawer",
             "place_on_counter",
             "stack",
-            "move_near"
+            "move_near",
+            "press",
+            "place_in_bin",
+            "place_in_region"
         ]
     );
     for skill in skills {

@@ -27,7 +27,7 @@ const FRESH_PER_CHAIN: usize = 10;
 const CLUTTERED_SHARE: f64 = 0.4;
 const TRIES: usize = 120;
 /// The grades below this start with the block already in the hand.
-const GRASP_GRADE: f32 = 0.45;
+const GRASP_GRADE: f32 = 0.28;
 
 /// Some fresh scenes, and the states of one random chain of the built-in skills. All have things
 /// for `outcome` to be about.
@@ -101,11 +101,8 @@ impl Example {
                 grade,
                 rng,
             ),
-            (_, Some(block), _) if is_gripped(&scene.objects[block]) => {
-                self.carry(&mut scene, call, block, grade, rng)
-            }
-            (_, Some(block), _) if grade < GRASP_GRADE => {
-                self.carry(&mut scene, call, block, grade / GRASP_GRADE, rng)
+            (_, Some(block), _) if grade < GRASP_GRADE || self.is_held(call) => {
+                self.carry(&mut scene, call, block, (grade / GRASP_GRADE).min(1.0), rng)
             }
             (_, Some(block), _) => at_grasp(
                 &mut scene,
@@ -126,6 +123,15 @@ impl Example {
             ),
         }
         scene
+    }
+
+    fn is_held(&self, call: Call) -> bool {
+        call.block().is_some_and(|block| is_gripped(&self.scene.objects[block]))
+    }
+
+    /// The later grades teach grasping, which a start with the block in the hand cannot.
+    pub fn suits(&self, call: Call, grade: f32) -> bool {
+        grade < GRASP_GRADE || !self.is_held(call)
     }
 
     /// Holds the block with this `share` of its way still to go: up, across and down.
@@ -155,7 +161,7 @@ impl Example {
 /// What a start at this grade is like, for messages.
 pub(super) fn describe(motion: Motion, grade: f32) -> &'static str {
     match motion {
-        Motion::Place | Motion::Hold | Motion::Drag if grade < 0.15 => {
+        Motion::Place | Motion::Hold | Motion::Drag if grade < 0.1 => {
             "the block in the hand, at its place"
         }
         Motion::Place | Motion::Hold | Motion::Drag if grade < GRASP_GRADE => {

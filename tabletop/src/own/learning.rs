@@ -7,7 +7,7 @@ use valuespace_env::robot::STILL;
 use valuespace_env::{Outcome, Scenario, Scene};
 use valuespace_gym::{ActionSpace, Env, Rng, VectorEnv, parallel_map, stream};
 use valuespace_nn::{Learner, Mlp, decayed};
-use valuespace_skills::{Ppo, Samples, fit_outcome_values};
+use valuespace_skills::{Ppo, PpoConfig, Samples, fit_outcome_values};
 
 use super::call::Motion;
 use super::edits::Editor;
@@ -149,11 +149,13 @@ impl Learning<'_> {
     fn practise(&self, course: &Arc<Course>, watch: Watch) -> Result<Ppo> {
         let motion = course.design.manner.motion;
         let total = self.scaled(if matches!(motion, Motion::Slide | Motion::Reach) {
-            1_000_000
+            800_000
         } else {
-            3_000_000
+            2_000_000
         });
-        let (config, rng) = (ppo_config(total), &mut self.rng("practice", 0));
+        // Physics costs far more than learning here, so each step is learned from sooner and more often.
+        let config = PpoConfig { rollout_steps: 32, epochs: 6, lambda: 0.75, ..ppo_config(total) };
+        let rng = &mut self.rng("practice", 0);
         let [actor, critic] = [STILL.len(), 1]
             .map(|outputs| network(course.input_size, &config.hidden, outputs, rng));
         let mut ppo =

@@ -16,7 +16,7 @@ use super::skill::{Design, MAX_STEPS};
 use crate::view::{INPUT_LIMIT, View};
 
 /// Tries at a head start in which nothing overlaps, before settling for a full start.
-const HEAD_START_TRIES: usize = 8;
+const HEAD_START_TRIES: usize = 12;
 
 /// What every copy of the env shares.
 pub(super) struct Course {
@@ -50,7 +50,11 @@ impl OwnPractice {
         let (Course { design, examples, .. }, rng) = (&*self.course, &mut self.rng);
         for _ in (0..HEAD_START_TRIES).take_while(|_| grade < 1.0) {
             let example = &examples[rng.random_range(0..examples.len())];
-            let mut world = World::new(example.start(design.call(example.arguments), grade, rng));
+            let call = design.call(example.arguments);
+            if !example.suits(call, grade) {
+                continue;
+            }
+            let mut world = World::new(example.start(call, grade, rng));
             if world.is_untangled() {
                 return (world, example.arguments);
             }
