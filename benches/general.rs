@@ -1,4 +1,4 @@
-//! The standard table's seven skills, learned again from their outcomes alone, beside the built-in
+//! The standard table's seven skills, learned again from their outcomes and random weights, beside the built-in
 //! ones with their designed inputs and starts. Names after `--` choose some of them.
 //!
 //! Both are run once from the same states, which chains of the built-in skills have left.
@@ -35,12 +35,15 @@ fn main() -> Result<()> {
         .filter(|it| chosen.is_empty() || chosen.contains(&it.name.into()))
     {
         let (predicate, began) = (skill.outcome, Instant::now());
+        // As among the built-in skills, these two need the most practice.
+        let effort =
+            if matches!(predicate, Predicate::Holding | Predicate::Near) { 1.0 } else { 0.4 };
+        let recipe = SkillRecipe { effort, from_scratch: true, ..SkillRecipe::default() };
         let outcome = Outcome::new("general", predicate.types(), move |it| {
             let is_cheating = predicate == Predicate::Near && it.handling[0].was_lifted;
             Ok(predicate.about(&it.arguments).holds(it.scene) && !is_cheating)
         })?;
-        let general =
-            agent.learn_skill(&outcome, &SkillRecipe::default(), threads, &mut |_, _| Ok(()))?;
+        let general = agent.learn_skill(&outcome, &recipe, threads, &mut |_, _| Ok(()))?;
         print!("| `{}` | {:.0} |", skill.name, began.elapsed().as_secs_f32());
         for scenes in &states {
             let rng = &mut stream(SEED, "arguments", 0);

@@ -5,6 +5,7 @@ Usage: python examples/own_skills.py --out DIR [NAME ...]
 
 import argparse
 import json
+import math
 import time
 from pathlib import Path
 
@@ -24,11 +25,29 @@ def ajar(scene: vs.Scene, drawer: vs.Piece) -> bool:
     return 0.4 < drawer.openness < 0.6
 
 
+def tuck(scene: vs.Scene, a: vs.Block, drawer: vs.Piece) -> bool:
+    """In the left part of a drawer."""
+    return a.is_in(drawer) and drawer.offset(a)[0] < -0.06
+
+
+def align(scene: vs.Scene, a: vs.Block, b: vs.Block) -> bool:
+    """Turned so that their sides are parallel."""
+    return a.on_counter and abs((a.yaw - b.yaw + 45) % 90 - 45) < 8
+
+
+def present(scene: vs.Scene, a: vs.Block) -> bool:
+    """Held out at the front of the table."""
+    return a.gripped and math.dist((a.x, a.y, a.z), (0, -0.45, 0.2)) < 0.03
+
+
 # Each skill's types and outcome, and a goal that names it.
 SKILLS = {
     "left_of": (["block", "block"], left_of, "left_of(red, blue)"),
     "push_left": (["block"], push_left, "push_left(red)"),
     "ajar": (["drawer"], ajar, "ajar(drawer)"),
+    "tuck": (["block", "drawer"], tuck, "tuck(red, drawer)"),
+    "align": (["block", "block"], align, "align(red, blue)"),
+    "present": (["block"], present, "present(red)"),
 }
 
 

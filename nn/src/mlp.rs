@@ -139,10 +139,11 @@ impl Mlp {
         weight.resize(weight.len() + count * bias.len(), 0.0);
     }
 
-    /// Its inputs are groups of these `old` sizes. This adds inputs at the end of each, up to the
+    /// Its inputs, after any encoder, are groups of these `old` sizes. This adds inputs at the end of each, up to the
     /// `new` sizes, which it ignores until it is trained on them.
     pub fn with_groups_widened(mut self, old: &[usize], new: &[usize]) -> Self {
-        let Layer { weight, bias } = &mut self.layers[0];
+        let first = usize::from(self.pool().is_some());
+        let Layer { weight, bias } = &mut self.layers[first];
         let (mut rest, mut widened) = (&weight[..], Vec::new());
         for (old, new) in old.iter().zip(new) {
             let (group, end) =

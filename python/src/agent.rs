@@ -94,7 +94,7 @@ impl Agent {
         let outcomes = [self.0.outcomes(), vec![outcome.clone()]].concat();
         let scenario = file.map(|file| read_scenario_with(&file, &outcomes)).transpose()?;
         let (threads, mut watch) = (convert::threads(threads)?, watcher(progress));
-        let recipe = SkillRecipe { seed, effort, scenario };
+        let recipe = SkillRecipe { seed, effort, scenario, ..SkillRecipe::default() };
         Ok(py.detach(|| {
             RunFolder::fill(&out, || self.0.add_skill(&outcome, &recipe, threads, &mut watch))
         })?)

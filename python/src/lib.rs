@@ -7,6 +7,7 @@ mod controller;
 mod convert;
 mod curriculum;
 mod domain;
+mod gil;
 mod observer;
 mod outcome;
 mod report;

@@ -10,6 +10,7 @@ use valuespace::env::geometry::DRAWER_TRAVEL;
 use valuespace::env::{self, Binding, Handling, Kind, Outcome, Predicate, Type, Vec3};
 
 use crate::convert::one_of;
+use crate::gil;
 
 type Triple = (f32, f32, f32);
 
@@ -21,7 +22,7 @@ pub fn outcome(name: &str, types: &[String], function: Py<PyAny>) -> Result<Outc
 
 fn call(function: &Py<PyAny>, name: &str, types: &[Type], binding: &Binding) -> Result<bool> {
     let scene = Arc::new(binding.scene.clone());
-    Python::attach(|py| {
+    gil::briefly(|py| {
         let mut arguments = vec![Bound::new(py, Scene(scene.clone()))?.into_any()];
         for (position, &of) in types.iter().enumerate() {
             let (scene, index) = (scene.clone(), binding.arguments[position]);

@@ -38,7 +38,7 @@ pub use catalogue::{SKILLS, STANDARD_SKILLS, SkillDef};
 pub use episode::{Episode, Equipment, Event, Poke, Score, Settings};
 pub use manifest::Provenance;
 pub use networks::ValueKind;
-pub use own::{Motion, OwnSkill, SkillRecipe, SkillReport, Watch};
+pub use own::{Motion, OwnSkill, SkillRecipe, SkillReport, Starter, Watch};
 pub use pixel_skills::PixelSkills;
 pub use practice::Practice;
 pub use repertoire::Repertoire;

@@ -49,7 +49,8 @@ fn well_formed_goals() {
 
 #[test]
 fn scenario_files() {
-    const SAMPLES: [&str; 3] = [
+    const SAMPLES: [&str; 4] = [
+        include_str!("../../scenarios/kitchen.toml"),
         include_str!("../../scenarios/desk.toml"),
         include_str!("../../scenarios/unstack.toml"),
         include_str!("../../scenarios/blocked-drawer.toml"),

@@ -166,6 +166,21 @@ fn a_block_dragged_into_the_drawer_shows_in_the_bars_and_the_planner_takes_it_fr
 }
 
 #[test]
+fn a_locked_drawer_can_be_dragged_only_after_its_button_is_pressed() {
+    let mut desk = Desk::paused_at("--task transfer", 0);
+    let [right, knob] = [1, 2].map(|piece| desk.scene().furniture[piece]);
+    let (handle, cap) = (right.to_table(HANDLE[0].centre()), knob.contact_point());
+    for is_pressed in [false, true] {
+        desk.drag(handle, handle - Vec3::Y * 0.3);
+        desk.settle();
+        assert_eq!(desk.value("open_drawer(right)") > 0.9, is_pressed);
+        desk.drag(cap, cap + Vec3::X * 0.01);
+        desk.settle();
+    }
+    desk.assert_succeeds();
+}
+
+#[test]
 fn a_finished_agent_goes_back_to_work_when_its_goal_is_undone() {
     let mut desk = Desk::paused_at("", usize::MAX);
     let handle = HANDLE[0].centre().with_x(0.06);

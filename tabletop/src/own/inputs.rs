@@ -1,12 +1,15 @@
 //! The general inputs, which are the same for every skill that a user adds: the hand, each argument,
 //! the learned target, and a set with a member for each other thing nearby. No fact's threshold is in them.
 
+use anyhow::Result;
 use valuespace_env::bearings::{face, relative, squash};
 use valuespace_env::facts::{PRESS_FORCE, REST_SPEED, REST_SPIN};
 use valuespace_env::geometry::{DRAWER_TRAVEL, heading};
 use valuespace_env::observation::Percept;
 use valuespace_env::robot::FINGERTIP;
 use valuespace_env::{Type, Vec2, Vec3};
+use valuespace_gym::Rng;
+use valuespace_nn::Mlp;
 
 use super::call::{Call, Motion};
 use super::target::{Target, harmonics};
@@ -17,6 +20,8 @@ use crate::view::{SPEED, View};
 pub(crate) const SLOTS: usize = 16;
 pub(super) const MEMBER: usize = 15;
 pub(super) const UNITS: usize = 32;
+/// Every skill that moves a block has these first: the hand, the target and that block.
+pub(super) const SHARED: usize = 47;
 /// Metres. A member's inputs fade to nothing at this distance.
 const RANGE: f32 = 0.1;
 
@@ -36,7 +41,9 @@ pub(super) fn view(call: Call, target: &Target, percept: &Percept) -> View {
     for (wanted, now) in target.harmonics.into_iter().zip(harmonics(mover.forward)) {
         view.add(relative(wanted, now).to_array());
     }
-    (0..call.types.len()).for_each(|position| add_argument(call, position, percept, &mut view));
+    let mut positions = Vec::from_iter(0..call.types.len());
+    positions.sort_by_key(|&position| position != call.manner.mover);
+    positions.into_iter().for_each(|position| add_argument(call, position, percept, &mut view));
     if let Some(reference) = call.reference().map(|it| call.argument(it, percept.into())) {
         let apart = mover.position - reference.position;
         view.add_offset(apart);
@@ -61,6 +68,17 @@ pub(super) fn view(call: Call, target: &Target, percept: &Percept) -> View {
     members.resize(SLOTS, [0.0; MEMBER]);
     view.inputs.extend_from_slice(members.as_flattened());
     view
+}
+
+/// With an encoder of its own for the set that ends its inputs.
+pub(super) fn network(
+    inputs: usize,
+    hidden: &[usize],
+    outputs: usize,
+    rng: &mut Rng,
+) -> Result<Mlp> {
+    Mlp::new(inputs - SLOTS * MEMBER + UNITS, hidden, outputs, rng)
+        .with_encoder([SLOTS, MEMBER, UNITS], rng)
 }
 
 fn add_argument(call: Call, position: usize, percept: &Percept, view: &mut View) {

@@ -12,9 +12,10 @@ use valuespace_skills::{Ppo, PpoConfig, Samples, fit_outcome_values};
 use super::call::Motion;
 use super::edits::Editor;
 use super::examples::{self, Example};
-use super::inputs::{MEMBER, SLOTS, UNITS};
+use super::inputs::{MEMBER, SHARED, SLOTS, network};
 use super::practice::{Course, OwnPractice};
 use super::skill::{Design, OwnSkill, SkillReport};
+use super::starter::Starter;
 use super::survey::survey;
 use super::target::{self, Label};
 use super::values;
@@ -33,6 +34,7 @@ const LEAST_EXAMPLES: usize = 50;
 const LABELS: usize = 6000;
 const ENVS: usize = 64;
 const ROUNDS: usize = 20;
+const STARTER_STEPS: usize = 4_000_000;
 const VALUE_JOBS: usize = 2500;
 const VALUE_UPDATES: usize = 4000;
 /// A grade of start counts as learned at this success.
@@ -46,11 +48,13 @@ pub struct SkillRecipe {
     pub effort: f32,
     /// Its blocks, objects and furniture replace the default ones.
     pub scenario: Option<Scenario>,
+    /// Begin from random weights rather than from a [`Starter`], and train for longer.
+    pub from_scratch: bool,
 }
 
 impl Default for SkillRecipe {
     fn default() -> Self {
-        Self { seed: 0, effort: 1.0, scenario: None }
+        Self { seed: 0, effort: 1.0, scenario: None, from_scratch: false }
     }
 }
 
@@ -66,17 +70,17 @@ pub(crate) struct Learning<'a> {
 }
 
 impl Learning<'_> {
-    pub fn run(&self, watch: Watch) -> Result<OwnSkill> {
-        watch("looking for scenes in which the outcome holds", 0.0)?;
-        let editor = &survey(
+    /// With the editor and the scenes that it was made from.
+    fn course(&self) -> Result<(Course, Editor, Vec<Scene>)> {
+        let editor = survey(
             self.outcome,
             &self.scenes("survey", SURVEY_CHAINS)?,
             &mut self.rng("edits", 0),
         )?;
         let scenes =
             self.scenes("training", self.scaled(TRAINING_CHAINS).min(4 * TRAINING_CHAINS))?;
-        let examples = self.examples("training", &scenes, editor)?;
-        let labels = self.map("labels", LABELS, |rng| Label::draw(&examples, editor, rng))?;
+        let examples = self.examples("training", &scenes, &editor)?;
+        let labels = self.map("labels", LABELS, |rng| Label::draw(&examples, &editor, rng))?;
         let labels = Vec::from_iter(labels.into_iter().flatten());
         ensure!(
             examples.len().min(labels.len()) >= LEAST_EXAMPLES,
@@ -85,14 +89,36 @@ impl Learning<'_> {
             examples.len().min(labels.len()),
             scenes.len()
         );
-        let (readout, target) = target::learn(&labels, editor, &mut self.rng("target", 0))?;
+        let (readout, target) = target::learn(&labels, &editor, &mut self.rng("target", 0))?;
         let report = SkillReport { seed: self.recipe.seed, ..Default::default() };
         let design =
             Design { outcome: self.outcome.clone(), manner: editor.manner, readout, report };
-        let course =
-            Arc::new(Course { input_size: design.input_size(&target)?, design, target, examples });
+        let course = Course { input_size: design.input_size(&target)?, design, target, examples };
+        Ok((course, editor, scenes))
+    }
 
-        let ppo = self.practise(&course, watch)?;
+    /// The file of a [`Starter`], trained on all of `learnings` at once.
+    pub fn starter(learnings: &[Self], watch: Watch) -> Result<Vec<u8>> {
+        let (first, input_size) = (&learnings[0], SHARED + SLOTS * MEMBER);
+        let course = |it: &Self| Ok(Arc::new(Course { input_size, ..it.course()?.0 }));
+        let courses = learnings.iter().map(course).collect::<Result<Vec<_>>>()?;
+        let ppo = first.practise(&courses, None, first.scaled(STARTER_STEPS), watch)?;
+        Starter::encode([ppo.actor().net, ppo.critic().clone()])
+    }
+
+    pub fn run(&self, watch: Watch) -> Result<OwnSkill> {
+        watch("looking for scenes in which the outcome holds", 0.0)?;
+        let (course, editor, scenes) = self.course()?;
+        let (course, editor) = (Arc::new(course), &editor);
+        let starter = Starter::of(editor.manner.motion);
+        let steps = match (starter, self.recipe.from_scratch) {
+            (None, _) => 800_000,
+            (Some(_), false) => 1_200_000,
+            (Some(_), true) => 2_500_000,
+        };
+        let starter = starter.filter(|_| !self.recipe.from_scratch);
+        let ppo =
+            self.practise(std::slice::from_ref(&course), starter, self.scaled(steps), watch)?;
         let outcome =
             network(course.input_size, &VALUE_HIDDEN, 2, &mut self.rng("value weights", 0))?;
         let networks = SkillNetworks { actor: ppo.actor(), outcome, critic: ppo.critic().clone() };
@@ -106,8 +132,12 @@ impl Learning<'_> {
         let results =
             parallel_map(self.threads, tests, |it| skill.succeeds(it.arguments, &it.scene))?;
         let successes = results.iter().filter(|&&succeeded| succeeded).count();
-        skill.design.report =
-            SkillReport { steps: ppo.steps(), runs: results.len(), successes, ..report };
+        skill.design.report = SkillReport {
+            steps: ppo.steps(),
+            runs: results.len(),
+            successes,
+            ..course.design.report
+        };
         Ok(skill)
     }
 
@@ -146,21 +176,37 @@ impl Learning<'_> {
             .collect())
     }
 
-    fn practise(&self, course: &Arc<Course>, watch: Watch) -> Result<Ppo> {
-        let motion = course.design.manner.motion;
-        let total = self.scaled(if matches!(motion, Motion::Slide | Motion::Reach) {
-            800_000
-        } else {
-            2_000_000
-        });
-        // Physics costs far more than learning here, so each step is learned from sooner and more often.
-        let config = PpoConfig { rollout_steps: 32, epochs: 6, lambda: 0.75, ..ppo_config(total) };
+    fn practise(
+        &self,
+        courses: &[Arc<Course>],
+        starter: Option<Starter>,
+        total: usize,
+        watch: Watch,
+    ) -> Result<Ppo> {
+        let (inputs, motion) = (courses[0].input_size, courses[0].design.manner.motion);
         let rng = &mut self.rng("practice", 0);
-        let [actor, critic] = [STILL.len(), 1]
-            .map(|outputs| network(course.input_size, &config.hidden, outputs, rng));
-        let mut ppo =
-            Ppo::of_networks(config, [actor?, critic?], ActionSpace::Continuous(STILL.len()));
-        let envs = (0..ENVS).map(|_| Box::new(OwnPractice::new(course.clone())) as Box<dyn Env>);
+        let mut config = PpoConfig { lambda: 0.7, ..ppo_config(total) };
+        let networks = match starter {
+            Some(starter) => {
+                // Gently, so that it keeps what it can do.
+                (config.learning_rate, config.noise[0]) = (6e-4, 0.22);
+                starter.networks(inputs)?
+            }
+            None => {
+                // Physics costs far more than learning, so each step is learned from sooner and more often.
+                (config.rollout_steps, config.epochs) = (32, 5);
+                [
+                    network(inputs, &config.hidden, STILL.len(), rng)?,
+                    network(inputs, &config.hidden, 1, rng)?,
+                ]
+            }
+        };
+        let mut ppo = Ppo::of_networks(config, networks, ActionSpace::Continuous(STILL.len()));
+        let envs = courses
+            .iter()
+            .cycle()
+            .take(ENVS)
+            .map(|it| Box::new(OwnPractice::new(it.clone())) as Box<dyn Env>);
         let mut envs = VectorEnv::new(envs.collect(), self.threads)?;
         for round in 1..=ROUNDS {
             watch("practising", (round - 1) as f32 / ROUNDS as f32)?;
@@ -219,10 +265,4 @@ impl Learning<'_> {
         }
         Ok(learner.net)
     }
-}
-
-/// With an encoder of its own for the set that ends its inputs.
-fn network(inputs: usize, hidden: &[usize], outputs: usize, rng: &mut Rng) -> Result<Mlp> {
-    Mlp::new(inputs - SLOTS * MEMBER + UNITS, hidden, outputs, rng)
-        .with_encoder([SLOTS, MEMBER, UNITS], rng)
 }

@@ -11,6 +11,7 @@ use valuespace_gym::{Action, ActionSpace, Bounds, Env, Rng, Start, Status, Step}
 use valuespace_nn::Mlp;
 
 use super::examples::Example;
+use super::inputs::{MEMBER, SLOTS};
 use super::referee::Referee;
 use super::skill::{Design, MAX_STEPS};
 use crate::view::{INPUT_LIMIT, View};
@@ -23,6 +24,7 @@ pub(super) struct Course {
     pub design: Design,
     pub target: Mlp,
     pub examples: Vec<Example>,
+    /// If it is less than the design's, the inputs just before the set are left out.
     pub input_size: usize,
 }
 
@@ -65,13 +67,14 @@ impl OwnPractice {
 }
 
 impl Trial {
-    fn observe(&mut self, Course { design, target, .. }: &Course) -> Result<Vec<f32>> {
-        let view = design.view(
+    fn observe(&mut self, Course { design, target, input_size, .. }: &Course) -> Result<Vec<f32>> {
+        let mut view = design.view(
             target,
             &Percept::of(self.world.scene())?,
             self.referee.call().arguments,
         )?;
         self.forward = view.forward;
+        view.inputs.drain(input_size - SLOTS * MEMBER..view.inputs.len() - SLOTS * MEMBER);
         Ok(view.inputs)
     }
 }

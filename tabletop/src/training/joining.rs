@@ -14,17 +14,17 @@ use crate::agent::{Agent, SPACES};
 use crate::attempt::Stopping;
 use crate::catalogue::SKILLS;
 use crate::exploration::{Explored, experience};
-use crate::own::{Learning, OwnSkill, SkillRecipe, Watch};
+use crate::own::{Learning, OwnSkill, SkillRecipe, Starter, Watch};
 use crate::rollouts::Rollouts;
 use crate::starts::SceneSource;
 use crate::theory;
 
 /// The index among [`SPACES`] of the one that added skills are part of.
 const SPACE: usize = 2;
-const TRAJECTORIES: usize = 1800;
+const TRAJECTORIES: usize = 1400;
 const RUNS_PER_TRAJECTORY: usize = 8;
 /// For a model and a policy that go on from the agent's own.
-const UPDATES: usize = 3000;
+const UPDATES: usize = 2000;
 const ROUNDS: usize = 10;
 
 impl Agent {
@@ -48,11 +48,29 @@ impl Agent {
         watch: Watch,
     ) -> Result<OwnSkill> {
         self.check_newcomer(outcome, recipe)?;
+        self.learning(outcome, recipe, threads).run(watch)
+    }
+
+    /// The weights file of a starter, as it is embedded in the program.
+    pub fn learn_starter(&self, starter: Starter, threads: usize, watch: Watch) -> Result<Vec<u8>> {
+        let (outcomes, recipe) = (starter.outcomes()?, &SkillRecipe::default());
+        Learning::starter(
+            &Vec::from_iter(outcomes.iter().map(|it| self.learning(it, recipe, threads))),
+            watch,
+        )
+    }
+
+    fn learning<'a>(
+        &'a self,
+        outcome: &'a Outcome,
+        recipe: &'a SkillRecipe,
+        threads: usize,
+    ) -> Learning<'a> {
         let needs_furniture =
             outcome.types().iter().any(|it| ![Type::Block, Type::Drawer].contains(it));
         let source = self.source_for(recipe, if needs_furniture { 1.0 } else { 0.35 });
         let rollouts = Rollouts { skills: &self.library.built_in, stopping: Stopping::AsInUse };
-        Learning { outcome, recipe, rollouts, source, threads }.run(watch)
+        Learning { outcome, recipe, rollouts, source, threads }
     }
 
     /// This agent with one more skill, and with a model, a policy and rules that know of it.
