@@ -25,29 +25,30 @@ def ajar(scene: vs.Scene, drawer: vs.Piece) -> bool:
     return 0.4 < drawer.openness < 0.6
 
 
-def tuck(scene: vs.Scene, a: vs.Block, drawer: vs.Piece) -> bool:
-    """In the left part of a drawer."""
-    return a.is_in(drawer) and drawer.offset(a)[0] < -0.06
+def shelve(scene: vs.Scene, a: vs.Block, drawer: vs.Piece) -> bool:
+    """On top of a drawer's cabinet, which stays behind as the tray slides 0.22 m out."""
+    x, y = drawer.offset(a)
+    is_over = abs(x) < 0.17 and abs(y - 0.22 * drawer.openness) < 0.1
+    return is_over and 0.09 < a.z < 0.105 and a.at_rest
 
 
-def align(scene: vs.Scene, a: vs.Block, b: vs.Block) -> bool:
-    """Turned so that their sides are parallel."""
-    return a.on_counter and abs((a.yaw - b.yaw + 45) % 90 - 45) < 8
+def centre(scene: vs.Scene, a: vs.Block) -> bool:
+    return a.on_counter and math.dist((a.x, a.y), (0, -0.25)) < 0.015
 
 
-def present(scene: vs.Scene, a: vs.Block) -> bool:
-    """Held out at the front of the table."""
-    return a.gripped and math.dist((a.x, a.y, a.z), (0, -0.45, 0.2)) < 0.03
+def drag(scene: vs.Scene, a: vs.Block, region: vs.Piece) -> bool:
+    return a.is_in(region) and not a.was_lifted
 
 
-# Each skill's types and outcome, and a goal that names it.
+KITCHEN = Path(__file__).parents[1] / "scenarios/kitchen.toml"
+# Each skill's types and outcome, and the keywords of a scene whose goal names it.
 SKILLS = {
-    "left_of": (["block", "block"], left_of, "left_of(red, blue)"),
-    "push_left": (["block"], push_left, "push_left(red)"),
-    "ajar": (["drawer"], ajar, "ajar(drawer)"),
-    "tuck": (["block", "drawer"], tuck, "tuck(red, drawer)"),
-    "align": (["block", "block"], align, "align(red, blue)"),
-    "present": (["block"], present, "present(red)"),
+    "left_of": (["block", "block"], left_of, {"blocks": 3, "goal": "left_of(red, blue)"}),
+    "push_left": (["block"], push_left, {"blocks": 3, "goal": "push_left(red)"}),
+    "ajar": (["drawer"], ajar, {"blocks": 3, "goal": "ajar(drawer)"}),
+    "shelve": (["block", "drawer"], shelve, {"blocks": 3, "goal": "shelve(red, drawer)"}),
+    "centre": (["block"], centre, {"blocks": 3, "goal": "centre(red)"}),
+    "drag": (["block", "region"], drag, {"scenario": KITCHEN, "goal": "drag(blue, mat)"}),
 }
 
 
@@ -58,13 +59,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for name in arguments.names:
-        types, outcome, goal = SKILLS[name]
+        types, outcome, scene = SKILLS[name]
         folder, began = arguments.out / name, time.monotonic()
         # A skill that is already there is not trained again.
         if not (folder / "manifest.json").exists():
             vs.Agent().add_skill(name, types, outcome, out=folder, seed=arguments.seed)
         seconds, agent = time.monotonic() - began, vs.Agent(folder, {name: outcome})
-        episodes = agent.run(blocks=3, goal=goal, episodes=200, seed=4242)
+        episodes = agent.run(episodes=200, seed=4242, **scene)
         result = {"seconds": round(seconds), "goals_of_200": sum(it.success for it in episodes)}
         print(json.dumps(vars(agent.own_skills[0]) | result), flush=True)
 

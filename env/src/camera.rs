@@ -106,6 +106,12 @@ impl Lens {
 }
 
 impl Camera {
+    /// With a wider view if `scene` lists furniture, which may stand anywhere on the table.
+    pub fn framing(self, scene: &Scene) -> Self {
+        let widening = if scene.furniture.is_standard() { 1.0 } else { 1.35 };
+        Self { field_of_view: self.field_of_view * widening, ..self }
+    }
+
     pub fn lens(&self, size: Vec2) -> Lens {
         let forward = (self.target - self.eye).normalize();
         let right = forward.cross(Vec3::Z).normalize_or(Vec3::X);

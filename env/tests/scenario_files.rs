@@ -90,7 +90,7 @@ fn errors_name_the_file_the_line_and_the_nearest_word() {
             "[0.0, 0.4]",
             "line 14: `position` is [x, y] in metres: it must be within reach",
         ),
-        ("[-0.2, -0.3]", "[0.0, 0.3]", "line 11: it overlaps the drawer, the cabinet"),
+        ("[-0.2, -0.3]", "[0.0, 0.3]", "line 11: it overlaps the furniture"),
     ] {
         let error = parse(&FULL.replace(from, to)).unwrap_err();
         assert!(error.contains(expected), "{to}: {error}");

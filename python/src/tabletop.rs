@@ -170,11 +170,9 @@ impl Instance {
         width: usize,
         height: usize,
     ) -> Fallible<Bound<'py, PyArray3<u8>>> {
-        let picture = Camera { glass_roof: true, ..Camera::default() }.render(
-            self.scene()?,
-            width,
-            height,
-        )?;
+        let picture = Camera { glass_roof: true, ..Camera::default() }
+            .framing(self.scene()?)
+            .render(self.scene()?, width, height)?;
         Ok(PyArray1::from_vec(py, picture.colour.into_flattened()).reshape([height, width, 3])?)
     }
 }

@@ -11,9 +11,9 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from own_skills import ajar
 
 import valuespace as vs
+from own_skills import ajar
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
 GOAL = "in(red, side), closed(back), ajar(side)"

@@ -3,7 +3,19 @@
 import gymnasium
 
 from . import _native
-from ._native import Block, Curriculum, Hand, Lesson, Piece, Problem, Report, Rollout, Scene, Theory, Video
+from ._native import (
+    Block,
+    Curriculum,
+    Hand,
+    Lesson,
+    Piece,
+    Problem,
+    Report,
+    Rollout,
+    Scene,
+    Theory,
+    Video,
+)
 from .agent import Agent, Episode, OwnSkill, train
 from .controller import Controller
 from .errors import InvalidGoalError, MismatchError, NotLearnedError, TooLargeError

@@ -131,7 +131,9 @@ class Agent:
     ) -> list[str] | None:
         """The skills that are predicted to reach `goal`: none if it holds, and `None` if it sees no
         way. With `partial`, those that `run` would begin with, which may stop short."""
-        return self._native.plan(observation, self._of_state(scene), (planner, partial), values, seed)
+        return self._native.plan(
+            observation, self._of_state(scene), (planner, partial), values, seed
+        )
 
     def observer(
         self,

@@ -46,6 +46,9 @@ fn an_agent_keeps_its_skills_planners_and_sight() {
         let settings = Settings { values: ValueKind::Critic, ..settings };
         assert!(successes(&agent, &swap, settings, 20) >= 19, "{planner:?}");
     }
+    let transfer = Scenario::of_task(Task::Transfer, None).unwrap();
+    let refusal = Episode::new(&agent, &transfer, Settings::default(), 0).err().unwrap();
+    assert!(refusal.to_string().contains("knows only the standard drawer"));
     let seen = Scenario { observe: Observe::Pixels, ..swap };
     assert!(successes(&agent, &seen, Settings::default(), 5) >= 4);
 }

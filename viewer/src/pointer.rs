@@ -33,7 +33,8 @@ pub(crate) struct Pointer {
 impl Pointer {
     pub fn update(&mut self, ui: &Ui, response: &Response, player: &mut Player) {
         let corner = response.rect.min;
-        let lens = self.orbit.camera().lens(plain(response.rect.size()));
+        let lens =
+            self.orbit.camera().framing(&player.now().scene).lens(plain(response.rect.size()));
         let ray = |at: Pos2| lens.ray(plain(at - corner));
         let (origin, scroll) = ui.input(|it| (it.pointer.press_origin(), it.smooth_scroll_delta.y));
         let (scene, drag) = (player.scene(), plain(response.drag_delta()));

@@ -60,7 +60,7 @@ impl Viewer {
     }
 
     pub fn camera(&self) -> Camera {
-        self.pointer.orbit.camera()
+        self.pointer.orbit.camera().framing(&self.player.now().scene)
     }
 
     /// The window's title.

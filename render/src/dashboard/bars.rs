@@ -8,7 +8,7 @@ use super::{Area, Dashboard, Legend, Sheet, theme};
 /// Three blocks make this many skills.
 const LONGEST_LIST: usize = 23;
 const ROW_HEIGHT: f32 = 21.0;
-/// Longer names are cut short.
+/// The usual room for a name.
 pub(crate) const NAME_CHARACTERS: usize = 25;
 
 pub(super) fn height(legend: &Legend) -> f32 {
@@ -27,10 +27,10 @@ fn rows(legend: &Legend) -> impl Iterator<Item = &[GroundedSkill]> {
     })
 }
 
-/// A row is named like `stack(red, ·)`, and longer with furniture.
-fn grid_name_characters(legend: &Legend) -> usize {
-    let is_furnished = legend.grounded.schemas().iter().all(|schema| schema.arity > 0);
-    if is_furnished { NAME_CHARACTERS + 1 } else { 20 }
+/// The room for a skill's name. Those that name furniture are longer.
+pub(super) fn name_characters(legend: &Legend) -> usize {
+    let longest = legend.names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+    longest.clamp(NAME_CHARACTERS, NAME_CHARACTERS + 5)
 }
 
 fn row_count(legend: &Legend) -> usize {
@@ -65,11 +65,9 @@ struct Bars<'a, S> {
 impl<S> Bars<'_, S> {
     /// A row's pointer, its name and the rest.
     fn split(&self, mut row: Area) -> [Area; 3] {
-        let name = if is_list(self.board.legend) {
-            NAME_CHARACTERS
-        } else {
-            grid_name_characters(self.board.legend)
-        };
+        // In a grid, a dot stands for the last argument.
+        let name =
+            name_characters(self.board.legend) - if is_list(self.board.legend) { 0 } else { 4 };
         let [pointer, name, _] =
             [2, name, 1].map(|characters| row.cut_left(text_width(characters, self.size)));
         [pointer, name, row]

@@ -2,7 +2,7 @@
 
 use valuespace_env::Vec2;
 
-use super::bars::NAME_CHARACTERS;
+use super::bars::name_characters;
 use super::sheet::text_width;
 use super::{Area, Dashboard, Mark, Sheet, theme};
 use crate::recording::Moment;
@@ -16,7 +16,7 @@ pub(super) fn draw<S>(board: &Dashboard<S>, sheet: &mut Sheet, mut area: Area, s
     let first = (board.moments.len() - 1).saturating_sub(span);
     let (legend, shown) = (board.legend, &board.moments[first..]);
     let mut heading = area.cut_top(LINE_HEIGHT);
-    let gutter = text_width(NAME_CHARACTERS + 1, TEXT_SIZE);
+    let gutter = text_width(name_characters(legend) + 1, TEXT_SIZE);
     sheet.text(heading.cut_left(gutter), 12.0, theme::BRIGHT, "Values over time");
     for (side, step) in [(0.0, shown[0].index), (1.0, shown[0].index + span)] {
         let time = match legend.period {

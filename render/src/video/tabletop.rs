@@ -67,7 +67,8 @@ fn draw_frame(legend: &Legend, moments: &[Moment], frame: usize) -> Result<Vec<[
         field_of_view: 0.62,
         background: [0, 1, 2].map(|channel| f32::from(theme::BACKDROP[channel]) / 255.0),
         glass_roof: true,
-    };
+    }
+    .framing(&scene);
     let mut canvas = Canvas::new(WIDTH, HEIGHT, theme::BACKDROP)?;
     // Four pixels for each of the canvas smooth the edges.
     let picture = camera.render(&scene, 2 * area.width() as usize, 2 * area.height() as usize)?;
