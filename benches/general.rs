@@ -3,8 +3,6 @@
 //!
 //! Both are run once from the same states, which chains of the built-in skills have left.
 
-use std::time::Instant;
-
 use anyhow::Result;
 use rand::seq::IndexedRandom;
 use valuespace::agent::{Agent, SKILLS, STANDARD_SKILLS, SkillRecipe, possible_outcomes};
@@ -28,13 +26,13 @@ fn main() -> Result<()> {
     let states = [states(0)?, states(16)?];
     let chosen = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
     println!(
-        "| Skill | Seconds | General | Designed | General, 16 distractors | Designed, 16 distractors |"
+        "| Skill | Steps | General | Designed | General, 16 distractors | Designed, 16 distractors |"
     );
     for skill in SKILLS[..STANDARD_SKILLS]
         .iter()
         .filter(|it| chosen.is_empty() || chosen.contains(&it.name.into()))
     {
-        let (predicate, began) = (skill.outcome, Instant::now());
+        let predicate = skill.outcome;
         // As among the built-in skills, these two need the most practice.
         let effort =
             if matches!(predicate, Predicate::Holding | Predicate::Near) { 1.0 } else { 0.4 };
@@ -44,7 +42,7 @@ fn main() -> Result<()> {
             Ok(predicate.about(&it.arguments).holds(it.scene) && !is_cheating)
         })?;
         let general = agent.learn_skill(&outcome, &recipe, threads, &mut |_, _| Ok(()))?;
-        print!("| `{}` | {:.0} |", skill.name, began.elapsed().as_secs_f32());
+        print!("| `{}` | {:.1} million |", skill.name, general.report().steps as f32 / 1e6);
         for scenes in &states {
             let rng = &mut stream(SEED, "arguments", 0);
             let starts = scenes

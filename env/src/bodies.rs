@@ -58,8 +58,10 @@ pub(crate) fn insert_piece(
     let (outwards, Drawer { travel, speed }) = (piece.outwards(), piece.drawer);
     // Locking a body's axis is cheaper than a joint's, but serves only the table's own axes.
     let is_turned = piece.axis.y != 0.0;
+    // Written so that a shut standard drawer's travel reads +0, bit for bit as stored episodes have it.
+    let position = -(-outwards * travel - frame.translation);
     let body = RigidBodyBuilder::dynamic()
-        .pose(Pose::from_parts(frame.translation + outwards * travel, frame.rotation))
+        .pose(Pose::from_parts(position, frame.rotation))
         .linvel(outwards * speed)
         .additional_mass_properties(MassProperties::new(Vec3::ZERO, DRAWER_MASS, Vec3::ONE))
         .enabled_translations(is_turned, true, false)

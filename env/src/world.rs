@@ -314,7 +314,7 @@ impl World {
         for (piece, &handle) in scene.furniture.iter_mut().zip(&self.pieces) {
             if piece.kind == Kind::Drawer {
                 let tray = &physics.bodies[handle];
-                let speed = tray.linvel().dot(piece.outwards());
+                let speed = -piece.axis.perp_dot(tray.linvel().truncate());
                 piece.drawer = Drawer { travel: -piece.to_local(tray.translation()).y, speed };
             }
         }

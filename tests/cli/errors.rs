@@ -86,7 +86,7 @@ fn a_damaged_or_mismatched_agent_is_refused_by_name() {
     write(&manifest.replace('\n', "\r\n"), &weights);
     assert_eq!(output(folder.path(), "run --agent ."), output(folder.path(), "run"));
     for (from, to, cause) in [
-        ("\"format_version\": 2", "\"format_version\": 9", "format version 9"),
+        ("\"format_version\": 3", "\"format_version\": 9", "format version 9"),
         ("\"env_version\": 1", "\"env_version\": 9", "env version 9"),
         ("\"pick\"", "\"grab\"", "grab"),
         ("hand_yaw", "wrist", "observation layout"),

@@ -77,6 +77,10 @@ pub(super) fn inputs(anchor: Anchor, call: Call, things: Things) -> Vec<f32> {
             things.furniture[index].size
         };
         inputs.extend((size * 5.0).to_array());
+        // A drawer's pose is its tray's, which says nothing of where its cabinet is.
+        inputs.extend(
+            (of == Type::Drawer).then(|| things.furniture[index].drawer.travel * 10.0 - 1.0),
+        );
     }
     inputs
 }
