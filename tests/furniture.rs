@@ -55,7 +55,8 @@ fn the_rules_say_what_a_button_is_for() {
 #[test]
 fn an_outcome_that_cannot_be_learned_is_refused_with_the_reason() {
     let agent = Agent::embedded().unwrap();
-    let cases: [(&str, fn(&Binding) -> bool, &str); 5] = [
+    type Holds = fn(&Binding) -> bool;
+    let cases: [(&str, Holds, &str); 5] = [
         (
             "buried",
             |it| it.block(0).position.z < -1.0,

@@ -28,7 +28,7 @@ pub struct Blueprint(Level);
 #[derive(Serialize, Deserialize)]
 enum Level {
     Motor(env::Scenario, Ending),
-    Skills(env::Scenario, agent::Agent, ValueKind, Option<usize>),
+    Skills(env::Scenario, Box<agent::Agent>, ValueKind, Option<usize>),
     /// With the skill's name.
     Practice(String),
     /// With another time limit.
@@ -66,7 +66,7 @@ impl Blueprint {
         max_runs: Option<usize>,
     ) -> Fallible<Self> {
         let values = values_named(values)?;
-        Ok(Self(Level::Skills(scenario.0.clone(), agent.0.clone(), values, max_runs)))
+        Ok(Self(Level::Skills(scenario.0.clone(), agent.0.clone().into(), values, max_runs)))
     }
 
     #[staticmethod]

@@ -131,7 +131,8 @@ impl Desk {
 fn left_alone_it_plays_the_episodes_of_run_one_after_another() {
     let flags = "--task swap --disturb --seed 3 --distractors 2";
     let (setup, mut desk) = (setup(flags), Desk::new(flags));
-    let (agent, scenario) = (Agent::embedded().unwrap(), setup.scene.scenario().unwrap());
+    let (agent, scenario) =
+        (Agent::embedded().unwrap(), setup.scene.scenario(&Agent::embedded().unwrap()).unwrap());
     (0..3).for_each(|_| desk.tap(Key::Plus));
     for index in 0..2 {
         let mut episode = Episode::new(&agent, &scenario, setup.settings(), index).unwrap();
