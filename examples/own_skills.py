@@ -66,7 +66,9 @@ def main() -> None:
             vs.Agent().add_skill(name, types, outcome, out=folder, seed=arguments.seed)
         seconds, agent = time.monotonic() - began, vs.Agent(folder, {name: outcome})
         episodes = agent.run(episodes=200, seed=4242, **scene)
-        tries = [sum(skill.startswith(name) for skill in it.skills) for it in episodes if it.success]
+        tries = [
+            sum(skill.startswith(name) for skill in it.skills) for it in episodes if it.success
+        ]
         result = {"seconds": round(seconds), "goals": len(tries), "in_one_try": tries.count(1)}
         print(json.dumps(vars(agent.own_skills[0]) | result), flush=True)
 
