@@ -13,10 +13,13 @@ import numpy as np
 import pytest
 
 import valuespace as vs
-from own_skills import ajar
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
 GOAL = "in(red, side), closed(back), ajar(side)"
+
+
+def ajar(scene, drawer):
+    return 0.4 < drawer.openness < 0.6
 
 
 @pytest.fixture(scope="module")
